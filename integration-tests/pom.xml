@@ -12,6 +12,14 @@
   <artifactId>shardkit-integration-tests</artifactId>
   <description>Tests on real clusters, and the benchmark</description>
 
+  <properties>
+    <!-- Every test runs on this server version, and those tagged main-path also on the second. -->
+    <mongodb.version>7.0.34</mongodb.version>
+    <mongodb.second.version>8.0.23</mongodb.second.version>
+    <!-- auto, sandbox or docker: what runs the shared clusters. -->
+    <mongodb.launcher>auto</mongodb.launcher>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.shardkit</groupId>
@@ -42,4 +50,69 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <!-- One JVM, so that all test classes share the same clusters. -->
+          <forkCount>1</forkCount>
+          <reuseForks>true</reuseForks>
+          <systemPropertyVariables>
+            <mongodb.version>${mongodb.version}</mongodb.version>
+            <mongodb.launcher>${mongodb.launcher}</mongodb.launcher>
+            <shardkit.root>${maven.multiModuleProjectDirectory}</shardkit.root>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <id>all</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <!-- Off with -Dit.test, which runs the named tests once, on mongodb.version. -->
+    <profile>
+      <id>second-version</id>
+      <activation>
+        <property>
+          <name>!it.test</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>main-path</id>
+                <goals>
+                  <goal>integration-test</goal>
+                  <goal>verify</goal>
+                </goals>
+                <configuration>
+                  <groups>main-path</groups>
+                  <reportsDirectory>${project.build.directory}/failsafe-reports/main-path</reportsDirectory>
+                  <summaryFile>${project.build.directory}/failsafe-reports/main-path/failsafe-summary.xml</summaryFile>
+                  <!-- Else -Dmongodb.version would replace the second version too. -->
+                  <promoteUserPropertiesToSystemProperties>false</promoteUserPropertiesToSystemProperties>
+                  <systemPropertyVariables>
+                    <mongodb.version>${mongodb.second.version}</mongodb.version>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
