@@ -4,6 +4,7 @@ import com.mongodb.MongoClientSettings;
 import dev.shardkit.sandbox.SandboxServer.Role;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -82,6 +83,11 @@ public final class Sandbox implements AutoCloseable {
     /** Every server. Within a replica set, the first was the primary at the start. */
     public List<SandboxServer> servers() {
         return servers;
+    }
+
+    /** Its private folder. Whatever is put there goes when the sandbox does. */
+    public Path folder() {
+        return workspace.folder();
     }
 
     /** Returns once the servers and their data are gone. Calling it again does nothing. */

@@ -63,7 +63,7 @@ class SandboxIT {
                 }
                 assertThat(server.logFile()).content().doesNotContain(PASSWORD);
             }
-            Path data = cluster.sandbox().servers().get(0).logFile().getParent();
+            Path data = cluster.sandbox().folder();
             assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(data)))
                     .isEqualTo("rwx------");
         }

@@ -1,0 +1,149 @@
+package dev.shardkit.benchmark;
+
+import com.mongodb.MongoException;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import dev.shardkit.sandbox.SandboxSpec;
+import dev.shardkit.support.JobListener;
+import dev.shardkit.support.ShardkitException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "benchmark",
+        showDefaultValues = true,
+        sortOptions = false,
+        description = "Times shardkit beside mongodump and mongorestore on three local shards, and prints Markdown.")
+public final class Benchmark implements Callable<Integer> {
+    enum Job {
+        BACKUP,
+        RESTORE,
+        VERIFY,
+        SMALL
+    }
+
+    /** Progress goes to stderr, so that stdout is the report alone. */
+    static final JobListener PROGRESS = new JobListener() {
+        @Override
+        public void notice(String message) {
+            System.err.println(message);
+        }
+    };
+
+    private static final int SMALL_MB = 1;
+
+    @Option(names = "--size", paramLabel = "MB", description = "Megabytes of BSON.")
+    private int megabytes = 1030;
+
+    @Option(names = "--rounds", paramLabel = "N", description = "Runs of each command; the median counts.")
+    private int rounds = 3;
+
+    @Option(
+            names = "--jobs",
+            split = ",",
+            paramLabel = "JOB",
+            defaultValue = "backup,restore,verify,small",
+            description = "What to time. 'small' is backup and restore of 1 MB.")
+    private Set<Job> jobs = Set.of();
+
+    @Option(
+            names = "--workers",
+            split = ",",
+            paramLabel = "N",
+            defaultValue = "1,4,8",
+            description = "The mongorestore workers per collection to try.")
+    private List<Integer> workers = List.of();
+
+    @Option(names = "--peers-only", description = "Leave shardkit out.")
+    private boolean peersOnly;
+
+    @Option(
+            names = "--directory",
+            paramLabel = "DIR",
+            description = "Where clusters and backups go, if not in the temporary folder.")
+    private @Nullable Path directory;
+
+    @Option(
+            names = "--load",
+            paramLabel = "URI",
+            description =
+                    "Time nothing: only load the data set into this deployment, as database " + DataSet.DATABASE + ".")
+    private @Nullable String loadInto;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    boolean help;
+
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new Benchmark())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionExceptionHandler((failure, command, parsed) -> {
+                    if (!(failure instanceof ShardkitException || failure instanceof MongoException)) {
+                        throw failure;
+                    }
+                    System.err.println(failure.getMessage());
+                    return ExitCode.SOFTWARE;
+                })
+                .execute(args));
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        if (megabytes < 1 || rounds < 1 || workers.stream().anyMatch(count -> count < 1)) {
+            System.err.println("--size, --rounds and --workers must be at least 1.");
+            return ExitCode.USAGE;
+        }
+        if (loadInto != null) {
+            try (MongoClient client = MongoClients.create(loadInto)) {
+                new DataSet(megabytes).load(client);
+            }
+            return ExitCode.OK;
+        }
+        Programs programs = Programs.find(!peersOnly);
+        System.out.println(Report.heading(cluster(), programs));
+        if (!Set.of(Job.SMALL).containsAll(jobs)) {
+            Results results = measure(programs, megabytes, jobs);
+            System.out.println(Report.measurements(new DataSet(megabytes), results));
+            System.out.println(Targets.table(results));
+        }
+        if (jobs.contains(Job.SMALL)) {
+            Results results = measure(programs, SMALL_MB, Set.of(Job.BACKUP, Job.RESTORE));
+            System.out.println(Report.measurements(new DataSet(SMALL_MB), results));
+        }
+        return ExitCode.OK;
+    }
+
+    private Results measure(Programs programs, int size, Set<Job> chosen) throws IOException, InterruptedException {
+        try (var source = new MeasuredCluster(cluster())) {
+            var data = new DataSet(size);
+            data.load(source.client());
+            var contest = new Contest(programs, data, source, rounds, !peersOnly);
+            if (chosen.contains(Job.BACKUP)) {
+                contest.backups();
+            }
+            if (chosen.contains(Job.RESTORE)) {
+                contest.restores(cluster(), workers);
+            }
+            if (chosen.contains(Job.VERIFY) && !peersOnly) {
+                contest.verifications();
+            }
+            return contest.results();
+        }
+    }
+
+    private SandboxSpec cluster() {
+        SandboxSpec spec =
+                SandboxSpec.sharded(3).withVersion(SandboxSpec.DEFAULT_VERSION).withCacheGb(1);
+        return directory == null ? spec : spec.withDirectory(directory);
+    }
+}

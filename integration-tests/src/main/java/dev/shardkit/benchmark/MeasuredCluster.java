@@ -1,0 +1,76 @@
+package dev.shardkit.benchmark;
+
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import dev.shardkit.sandbox.Sandbox;
+import dev.shardkit.sandbox.SandboxSpec;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import org.bson.Document;
+
+/** A sandbox, and what a command that works on it costs. */
+final class MeasuredCluster implements AutoCloseable {
+    private static final int QUIET_WINDOW_MS = 500;
+    private static final double QUIET_CPU_SECONDS = 0.05;
+    private static final int MOST_WINDOWS = 120;
+
+    private final Sandbox sandbox;
+    private final MongoClient client;
+
+    MeasuredCluster(SandboxSpec spec) {
+        sandbox = Objects.requireNonNull(Sandbox.start(spec, Benchmark.PROGRESS).block());
+        client = MongoClients.create(sandbox.uri());
+    }
+
+    String uri() {
+        return sandbox.uri();
+    }
+
+    MongoClient client() {
+        return client;
+    }
+
+    Path folder() {
+        return sandbox.folder();
+    }
+
+    Measurement measure(List<List<String>> pipeline) throws IOException, InterruptedException {
+        settle();
+        double cpuBefore = cpuSeconds();
+        Pipeline.Cost cost = Pipeline.run(pipeline, folder().resolve("command.log"));
+        return new Measurement(
+                cost.wallSeconds(), cost.cpuSeconds(), cpuSeconds() - cpuBefore, cost.residentBytes(), 0);
+    }
+
+    /** Forces a checkpoint and waits until the servers are idle, so that no run pays for the one before it. */
+    void settle() throws InterruptedException {
+        client.getDatabase("admin").runCommand(new Document("fsync", 1));
+        for (int window = 0; window < MOST_WINDOWS; window++) {
+            double before = cpuSeconds();
+            Thread.sleep(QUIET_WINDOW_MS);
+            if (cpuSeconds() - before <= QUIET_CPU_SECONDS) {
+                return;
+            }
+        }
+        Benchmark.PROGRESS.notice("The cluster has not gone quiet, so the next figure may be too high.");
+    }
+
+    @Override
+    public void close() {
+        try (sandbox) {
+            client.close();
+        }
+    }
+
+    private double cpuSeconds() {
+        return sandbox.servers().stream()
+                .mapToDouble(server -> ProcessHandle.of(server.pid())
+                                .flatMap(process -> process.info().totalCpuDuration())
+                                .orElseThrow(() -> new IllegalStateException(server + " has died"))
+                                .toNanos()
+                        / 1e9)
+                .sum();
+    }
+}

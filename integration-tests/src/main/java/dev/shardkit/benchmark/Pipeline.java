@@ -1,0 +1,64 @@
+package dev.shardkit.benchmark;
+
+import dev.shardkit.support.ShardkitException;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** Runs commands joined by pipes, as a shell would, and measures them together. */
+final class Pipeline {
+    private static final int SAMPLE_MS = 10;
+
+    /** Listing processes costs far more than reading one's memory, and the cores are shared with what is timed. */
+    private static final int SAMPLES_PER_LISTING = 50;
+
+    /** {@code residentBytes} is the sum of each process's peak. */
+    record Cost(double wallSeconds, double cpuSeconds, long residentBytes) {}
+
+    private Pipeline() {}
+
+    /** No other child of this JVM may end meanwhile, or its CPU time is counted too. */
+    static Cost run(List<List<String>> commands, Path log) throws IOException, InterruptedException {
+        Files.deleteIfExists(log);
+        Redirect toLog = Redirect.appendTo(log.toFile());
+        List<ProcessBuilder> stages = commands.stream()
+                .map(command -> new ProcessBuilder(command).redirectError(toLog))
+                .toList();
+        stages.get(stages.size() - 1).redirectOutput(toLog);
+
+        double cpuBefore = Proc.endedChildrenCpuSeconds();
+        long start = System.nanoTime();
+        List<Process> processes = ProcessBuilder.startPipeline(stages);
+        processes.get(0).getOutputStream().close();
+        long residentBytes = awaitSamplingMemory(processes);
+        var cost =
+                new Cost((System.nanoTime() - start) / 1e9, Proc.endedChildrenCpuSeconds() - cpuBefore, residentBytes);
+
+        if (processes.stream().anyMatch(process -> process.exitValue() != 0)) {
+            throw new ShardkitException(commands + " failed:\n" + Files.readString(log));
+        }
+        return cost;
+    }
+
+    private static long awaitSamplingMemory(List<Process> processes) throws InterruptedException {
+        Map<Long, Long> peaks = new HashMap<>();
+        processes.forEach(process -> peaks.put(process.pid(), 0L));
+        int samples = 0;
+        for (Process process : processes) {
+            do {
+                if (++samples % SAMPLES_PER_LISTING == 0) {
+                    processes.stream()
+                            .flatMap(Process::descendants)
+                            .forEach(child -> peaks.putIfAbsent(child.pid(), 0L));
+                }
+                peaks.replaceAll((pid, peak) -> Math.max(peak, Proc.peakResidentBytes(pid)));
+            } while (!process.waitFor(SAMPLE_MS, TimeUnit.MILLISECONDS));
+        }
+        return peaks.values().stream().mapToLong(Long::longValue).sum();
+    }
+}

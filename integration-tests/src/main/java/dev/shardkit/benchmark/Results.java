@@ -1,0 +1,33 @@
+package dev.shardkit.benchmark;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.DoubleStream;
+
+/** The runs of each command, in the order that the commands first ran. */
+final class Results {
+    private final Map<String, List<Measurement>> runs = new LinkedHashMap<>();
+
+    void add(String command, Measurement run) {
+        runs.computeIfAbsent(command, first -> new ArrayList<>()).add(run);
+        Benchmark.PROGRESS.notice(String.format(Locale.ROOT, "%7.2f s  %s", run.wallSeconds(), command));
+    }
+
+    List<String> commands() {
+        return List.copyOf(runs.keySet());
+    }
+
+    DoubleStream values(String command, ToDoubleFunction<Measurement> figure) {
+        return runs.getOrDefault(command, List.of()).stream().mapToDouble(figure);
+    }
+
+    /** NaN for a command that did not run, and so is every ratio made from it. */
+    double median(String command, ToDoubleFunction<Measurement> figure) {
+        double[] sorted = values(command, figure).sorted().toArray();
+        return sorted.length == 0 ? Double.NaN : (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
+    }
+}

@@ -1,0 +1,90 @@
+package dev.shardkit.benchmark;
+
+import static dev.shardkit.benchmark.Contest.BACKUP;
+import static dev.shardkit.benchmark.Contest.BACKUP_BY_MONGOS;
+import static dev.shardkit.benchmark.Contest.DUMP_GZIP;
+import static dev.shardkit.benchmark.Contest.DUMP_ZSTD;
+import static dev.shardkit.benchmark.Contest.PEER_RESTORE;
+import static dev.shardkit.benchmark.Contest.RESTORE;
+import static java.util.stream.Collectors.joining;
+
+import java.util.Locale;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+
+/** What shardkit sets out to reach, beside what was measured. */
+final class Targets {
+    private record Target(String what, double measured, boolean atLeast, double bound, String format) {
+        String row() {
+            boolean met = atLeast ? measured >= bound : measured <= bound;
+            return String.format(
+                    Locale.ROOT,
+                    "| %s | " + format + " | %s " + format + " | %s |%n",
+                    what.replace("|", "\\|"),
+                    measured,
+                    atLeast ? "at least" : "at most",
+                    bound,
+                    met ? "yes" : "no");
+        }
+    }
+
+    private static final String RATIO = "%.2fx";
+
+    private Targets() {}
+
+    /** Leaves out the targets whose commands did not run. */
+    static String table(Results results) {
+        String rows = targets(results)
+                .filter(target -> !Double.isNaN(target.measured()))
+                .map(Target::row)
+                .collect(joining());
+        return rows.isEmpty() ? "" : "| | measured | target | met |\n| --- | --: | --: | --- |\n" + rows;
+    }
+
+    private static Stream<Target> targets(Results results) {
+        double bestPeerRestore = results.commands().stream()
+                .filter(command -> command.startsWith(PEER_RESTORE))
+                .mapToDouble(command -> results.median(command, Measurement::wallSeconds))
+                .min()
+                .orElse(Double.NaN);
+        double clusterCpu = Math.max(
+                ratio(results, BACKUP, DUMP_ZSTD, Measurement::clusterCpuSeconds),
+                ratio(results, BACKUP, DUMP_GZIP, Measurement::clusterCpuSeconds));
+        double resident = results.commands().stream()
+                .filter(command -> command.startsWith("shardkit"))
+                .flatMapToDouble(command -> results.values(command, Measurement::residentBytes))
+                .max()
+                .orElse(Double.NaN);
+        return Stream.of(
+                speed(results, "backup", BACKUP, DUMP_ZSTD, 2),
+                speed(results, "backup", BACKUP, DUMP_GZIP, 8),
+                new Target(
+                        "backup size, to `" + DUMP_GZIP + "`",
+                        ratio(results, BACKUP, DUMP_GZIP, Measurement::outputBytes),
+                        false,
+                        1.1,
+                        RATIO),
+                new Target("backup's cluster CPU, to the lighter `mongodump`", clusterCpu, false, 1.0 / 3, RATIO),
+                speed(results, "`--route mongos`", BACKUP_BY_MONGOS, DUMP_ZSTD, 1),
+                new Target(
+                        "restore speed, to the best `mongorestore`",
+                        bestPeerRestore / results.median(RESTORE, Measurement::wallSeconds),
+                        true,
+                        2,
+                        RATIO),
+                new Target("resident memory", resident / Report.MB, false, 512, "%.0f MB"));
+    }
+
+    private static Target speed(Results results, String name, String ours, String peer, double bound) {
+        return new Target(
+                name + " speed, to `" + peer + "`",
+                ratio(results, peer, ours, Measurement::wallSeconds),
+                true,
+                bound,
+                RATIO);
+    }
+
+    private static double ratio(Results results, String above, String below, ToDoubleFunction<Measurement> figure) {
+        return results.median(above, figure) / results.median(below, figure);
+    }
+}
