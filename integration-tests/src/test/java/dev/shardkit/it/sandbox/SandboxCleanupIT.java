@@ -108,7 +108,7 @@ class SandboxCleanupIT {
     }
 
     private SandboxSpec spec() {
-        return SandboxSpec.sharded(1).withVersion(Clusters.version()).withDirectory(parent);
+        return SandboxOwner.spec(parent, Clusters.version());
     }
 
     private Process startOwner() throws IOException {
@@ -117,7 +117,7 @@ class SandboxCleanupIT {
         command.environment().put("CLASSPATH", System.getProperty("java.class.path"));
         Process owner = command.redirectError(Redirect.INHERIT).start();
         assertThat(owner.inputReader(UTF_8).readLine()).isEqualTo("ready");
-        assertThat(processes()).as("the owner, its watchdog and its server").hasSize(3);
+        assertThat(processes()).as("the owner, its watchdog and three servers").hasSize(5);
         return owner;
     }
 

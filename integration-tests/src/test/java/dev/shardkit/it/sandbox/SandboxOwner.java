@@ -10,9 +10,16 @@ import java.nio.file.Path;
 final class SandboxOwner {
     private SandboxOwner() {}
 
+    /** With auth even mongos names the folder in its arguments, for the key file, and tests can find it by that. */
+    static SandboxSpec spec(Path parent, String version) {
+        return SandboxSpec.sharded(1)
+                .withAuth("root", "secret")
+                .withDirectory(parent)
+                .withVersion(version);
+    }
+
     public static void main(String[] args) throws IOException {
-        var spec = SandboxSpec.replicaSet().withDirectory(Path.of(args[0])).withVersion(args[1]);
-        Sandbox.start(spec, JobListener.SILENT).block();
+        Sandbox.start(spec(Path.of(args[0]), args[1]), JobListener.SILENT).block();
         System.out.println("ready");
         System.in.readAllBytes();
     }
