@@ -22,7 +22,8 @@
     <driver.version>5.15.0</driver.version>
     <reactor.version>3.9.0</reactor.version>
     <slf4j.version>2.0.20</slf4j.version>
-    <errorprone>-Xplugin:ErrorProne</errorprone>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+    <errorprone>-Xplugin:ErrorProne -Xep:MissingSummary:OFF</errorprone>
   </properties>
 
   <dependencyManagement>
@@ -182,7 +183,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs combine.children="append">
                 <arg>-Xlint:all,-processing,-serial,-classfile,-try</arg>
                 <arg>-XDcompilePolicy=simple</arg>

@@ -16,4 +16,7 @@ public interface JobListener {
 
     /** Something that the operator should know, in a whole sentence. */
     default void notice(String message) {}
+
+    /** The job is over and has cleaned up. After a cancellation, this is the only sign of that. */
+    default void ended() {}
 }

@@ -1,0 +1,129 @@
+package dev.shardkit.cluster;
+
+import static dev.shardkit.bson.Documents.doc;
+
+import com.mongodb.MongoClientSettings;
+import com.mongodb.MongoTimeoutException;
+import com.mongodb.ReadPreference;
+import com.mongodb.ServerAddress;
+import com.mongodb.connection.ClusterConnectionMode;
+import com.mongodb.connection.ClusterDescription;
+import com.mongodb.connection.ClusterType;
+import com.mongodb.connection.ServerDescription;
+import com.mongodb.reactivestreams.client.MongoClients;
+import dev.shardkit.bson.Documents;
+import dev.shardkit.bson.RawBuilder;
+import dev.shardkit.support.ShardkitException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+import reactor.core.publisher.Mono;
+
+/** Servers that stand in for each other: the members of a replica set, the routers of a cluster, or a standalone. */
+public final class Servers implements AutoCloseable {
+    private final MongoClientSettings settings;
+    private final Node any;
+    private final Map<ServerAddress, Node> nodes = new HashMap<>();
+    private boolean closed;
+
+    Servers(MongoClientSettings settings, String name) {
+        this.settings = settings;
+        this.any = new Node(MongoClients.create(settings), name);
+    }
+
+    /** A server that is up and fits the preference. Routers all fit: they pass the preference on to the shards. */
+    public Mono<Node> pick(ReadPreference preference) {
+        return Mono.defer(() -> {
+            ClusterDescription known = any.client().getClusterDescription();
+            if (isOneServer(known)) {
+                return Mono.just(any);
+            }
+            return Mono.justOrEmpty(choose(preference))
+                    .switchIfEmpty(run("admin", doc("ping", 1), preference)
+                            .map(up -> choose(preference)
+                                    .orElseThrow(() ->
+                                            new MongoTimeoutException("no member of " + any + " fits " + preference))));
+        });
+    }
+
+    /** One try of a command on the primary. */
+    public Mono<RawBsonDocument> run(String database, BsonDocument command) {
+        return any.run(database, command);
+    }
+
+    Mono<RawBsonDocument> run(String database, BsonDocument command, ReadPreference preference) {
+        return any.run(null, database, command, preference);
+    }
+
+    /** Runs a command that is safe to repeat, until it succeeds on a majority. */
+    public Mono<RawBsonDocument> write(String database, BsonDocument command) {
+        return writeOnce(database, command).retryWhen(Faults.retry());
+    }
+
+    /** One try of a write that waits for a majority. Write errors fail it. */
+    public Mono<RawBsonDocument> writeOnce(String database, BsonDocument command) {
+        RawBsonDocument durable = new RawBuilder()
+                .putAll(command)
+                .putAll(doc("writeConcern", doc("w", "majority", "wtimeout", 60_000)))
+                .build();
+        return run(database, durable).doOnNext(reply -> {
+            List<RawBsonDocument> errors = Documents.list(reply, "writeErrors");
+            if (!errors.isEmpty() || reply.containsKey("writeConcernError")) {
+                throw new ServerError(
+                        Node.action(database, command),
+                        errors.isEmpty() ? reply.getDocument("writeConcernError") : errors.get(0));
+            }
+        });
+    }
+
+    /** The whole result of a small query, with retries. */
+    public Mono<List<RawBsonDocument>> query(Query query) {
+        return queryOnce(query).retryWhen(Faults.retry());
+    }
+
+    Mono<List<RawBsonDocument>> queryOnce(Query query) {
+        return pick(query.preference()).flatMap(node -> node.documents(query).collectList());
+    }
+
+    ClusterDescription description() {
+        return any.client().getClusterDescription();
+    }
+
+    private boolean isOneServer(ClusterDescription known) {
+        return known.getConnectionMode() == ClusterConnectionMode.SINGLE
+                || known.getType() == ClusterType.STANDALONE
+                || (known.getType() == ClusterType.SHARDED
+                        && settings.getClusterSettings().getSrvHost() == null
+                        && settings.getClusterSettings().getHosts().size() == 1);
+    }
+
+    private Optional<Node> choose(ReadPreference preference) {
+        return preference.choose(description()).stream()
+                .min(Comparator.comparingLong(ServerDescription::getRoundTripTimeNanos))
+                .map(server -> node(server.getAddress()));
+    }
+
+    private synchronized Node node(ServerAddress address) {
+        if (closed) {
+            throw new ShardkitException("The connection to " + any + " is closed.");
+        }
+        return nodes.computeIfAbsent(
+                address, at -> new Node(MongoClients.create(ClientSettings.forServer(settings, at)), at.toString()));
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        nodes.values().forEach(node -> node.client().close());
+        any.client().close();
+    }
+
+    @Override
+    public String toString() {
+        return any.toString();
+    }
+}

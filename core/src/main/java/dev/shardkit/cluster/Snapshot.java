@@ -1,0 +1,104 @@
+package dev.shardkit.cluster;
+
+import static dev.shardkit.bson.Documents.doc;
+
+import com.mongodb.ReadPreference;
+import dev.shardkit.bson.Documents;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/** One cluster time to read at, and the waits that make reads at that time whole. A standalone server has none. */
+public final class Snapshot {
+    private final Cluster cluster;
+    private final ReadPreference preference;
+    private final @Nullable BsonTimestamp time;
+    private final @Nullable BsonDocument clusterTime;
+    private final Map<Object, Mono<Void>> settled = new ConcurrentHashMap<>();
+
+    private Snapshot(
+            Cluster cluster,
+            ReadPreference preference,
+            @Nullable BsonTimestamp time,
+            @Nullable BsonDocument clusterTime) {
+        this.cluster = cluster;
+        this.preference = preference;
+        this.time = time;
+        this.clusterTime = clusterTime;
+    }
+
+    /** A time no earlier than any write that has been acknowledged. */
+    public static Mono<Snapshot> now(Cluster cluster, ReadPreference preference) {
+        if (cluster.topology() == Topology.STANDALONE) {
+            return Mono.just(new Snapshot(cluster, preference, null, null));
+        }
+        return clock(cluster, forMetadata(cluster, preference)).map(reply -> {
+            BsonDocument signed = Documents.detach(reply.getDocument("$clusterTime"));
+            // A replica set's clock can be ahead of its last write, and a read there would wait for the next one.
+            BsonTimestamp time =
+                    cluster.sharded() ? signed.getTimestamp("clusterTime") : reply.getTimestamp("operationTime");
+            return new Snapshot(cluster, preference, time, signed);
+        });
+    }
+
+    /** A router learns of other routers' writes only from the shards, and this command makes it ask them all. */
+    static Mono<RawBsonDocument> clock(Cluster cluster, ReadPreference preference) {
+        return cluster.servers()
+                .run("admin", doc("listDatabases", 1, "nameOnly", true), preference)
+                .retryWhen(Faults.retry());
+    }
+
+    private static ReadPreference forMetadata(Cluster cluster, ReadPreference preference) {
+        return cluster.sharded() || preference.equals(ReadPreference.primary())
+                ? ReadPreference.primary()
+                : ReadPreference.primaryPreferred();
+    }
+
+    public @Nullable BsonTimestamp time() {
+        return time;
+    }
+
+    /** Which members serve the documents. */
+    public ReadPreference preference() {
+        return preference;
+    }
+
+    /** The query, reading as of this snapshot. */
+    public Query at(Query query) {
+        return concerned(query, doc("level", "snapshot", "atClusterTime", time));
+    }
+
+    /** The query, reading what a majority holds now, which is no older than this snapshot. */
+    public Query after(Query query) {
+        return concerned(query, doc("level", "majority", "afterClusterTime", time));
+    }
+
+    /** Reads the catalog or the config database as of this snapshot. */
+    public Mono<List<RawBsonDocument>> metadata(Query query) {
+        return cluster.servers().query(at(query.preferring(forMetadata(cluster, preference))));
+    }
+
+    /** Picks one of {@code servers} and waits until a cursor there sees every transaction whole. */
+    public Mono<Node> settledNode(Servers servers) {
+        boolean routers = cluster.sharded() && servers == cluster.servers();
+        return servers.pick(preference).delayUntil(node -> {
+            if (time == null) {
+                return Mono.empty();
+            }
+            return routers
+                    ? settled.computeIfAbsent(servers, key -> PreparedTransactions.throughRouter(cluster, this))
+                    : settled.computeIfAbsent(node, key -> PreparedTransactions.onNode(node, this));
+        });
+    }
+
+    private Query concerned(Query query, BsonDocument readConcern) {
+        return time == null
+                ? query
+                : query.with(doc("readConcern", readConcern)).gossiping(clusterTime);
+    }
+}
