@@ -1,0 +1,102 @@
+package dev.shardkit.repository;
+
+import dev.shardkit.bson.Batch;
+import dev.shardkit.bson.Tally;
+import dev.shardkit.catalog.Kind;
+import dev.shardkit.catalog.Selection;
+import dev.shardkit.cluster.Route;
+import dev.shardkit.spi.Storage;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Words;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.bson.BsonTimestamp;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Writes the segments of one backup, and then makes it exist. */
+public final class BackupWriter {
+    private final Storage storage;
+    private final DocumentStore store;
+    private final Locks locks;
+    private final Instant startedAt = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+    private final String id = Layout.newId(startedAt);
+
+    BackupWriter(Storage storage, DocumentStore store, Locks locks) {
+        this.storage = storage;
+        this.store = store;
+        this.locks = locks;
+    }
+
+    public String id() {
+        return id;
+    }
+
+    /** Stores the batches, none of them empty, as one segment; or nothing if there are none. */
+    public Mono<Segment> segment(Flux<Batch> batches) {
+        return batches.switchOnFirst((first, all) -> first.isOnComplete()
+                        ? Mono.empty()
+                        : store.write(Layout.data(id) + "/" + Words.randomHex(16), all))
+                .singleOrEmpty();
+    }
+
+    /** Makes the backup exist. Segments that {@code collections} do not name, those of failed tries, are removed. */
+    public Mono<Manifest> commit(
+            Origin origin,
+            Selection selection,
+            @Nullable BsonTimestamp clusterTime,
+            Route route,
+            List<StoredCollection> collections,
+            List<String> notices) {
+        return store.write(Layout.data(id) + "/" + Layout.CONTENTS, Contents.encode(collections))
+                .flatMap(contents -> {
+                    List<Segment> segments = Stream.concat(
+                                    collections.stream().flatMap(stored -> stored.segments().stream()),
+                                    Stream.of(contents))
+                            .toList();
+                    List<StoredCollection> data = collections.stream()
+                            .filter(stored -> stored.definition().kind() != Kind.ACCOUNTS)
+                            .toList();
+                    Manifest manifest = new Manifest(
+                            id,
+                            origin,
+                            selection,
+                            clusterTime,
+                            startedAt,
+                            Instant.now().truncatedTo(ChronoUnit.MILLIS),
+                            route,
+                            data.size(),
+                            data.stream().map(StoredCollection::tally).reduce(Tally.EMPTY, Tally::plus),
+                            segments.stream().mapToLong(Segment::size).sum(),
+                            notices,
+                            contents);
+                    Set<String> needed = segments.stream().map(Segment::name).collect(Collectors.toSet());
+                    return locks.deleteData(id, needed::contains)
+                            .then(requireIntact(needed))
+                            .then(store.write(Layout.manifest(id), List.of(manifest.toBson()))
+                                    .then(requireIntact(needed))
+                                    .onErrorResume(error ->
+                                            storage.delete(Layout.manifest(id)).then(Mono.error(error))))
+                            .thenReturn(manifest);
+                });
+    }
+
+    /** The revocation is looked for first: it goes only after the data that it is about. */
+    private Mono<Void> requireIntact(Set<String> needed) {
+        return locks.revoked(id)
+                .flatMap(revoked -> storage.list(Layout.data(id))
+                        .filter(name -> needed.contains(Layout.data(id) + "/" + name))
+                        .count()
+                        .filter(found -> revoked || found < needed.size()))
+                .flatMap(
+                        found -> Mono.error(
+                                new ShardkitException(
+                                        "Files of backup " + id
+                                                + " were removed while it ran, as happens when a job stalls for so long that another takes it for dead. Run the command again.")));
+    }
+}

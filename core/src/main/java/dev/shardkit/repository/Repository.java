@@ -1,0 +1,166 @@
+package dev.shardkit.repository;
+
+import dev.shardkit.bson.Batch;
+import dev.shardkit.spi.Storage;
+import dev.shardkit.spi.StorageProvider;
+import dev.shardkit.support.JobListener;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Words;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** An open repository. Only {@link #write} changes it. */
+public final class Repository {
+    private static final int PARALLEL_READS = 16;
+    private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+]*)://.*");
+
+    private final Storage storage;
+    private final DocumentStore store;
+
+    private Repository(Storage storage) {
+        this.storage = storage;
+        this.store = new DocumentStore(storage);
+    }
+
+    /** Opens the repository in a folder, or at a location that a plugin knows, for the time of some work. */
+    public static <T> Mono<T> using(String location, Function<Repository, Mono<T>> work) {
+        return using(location, false, work);
+    }
+
+    /** As {@link #using(String, Function)}, making the repository if the location is new or empty. */
+    public static <T> Mono<T> creating(String location, Function<Repository, Mono<T>> work) {
+        return using(location, true, work);
+    }
+
+    private static <T> Mono<T> using(String location, boolean create, Function<Repository, Mono<T>> work) {
+        return Mono.using(
+                () -> storageAt(location),
+                storage -> Marker.check(storage, create).then(Mono.defer(() -> work.apply(new Repository(storage)))));
+    }
+
+    private static Storage storageAt(String location) {
+        if (location.isBlank()) {
+            throw new ShardkitException("The repository's location is empty. Name a folder.");
+        }
+        Matcher url = SCHEME.matcher(location);
+        if (!url.matches()) {
+            // A shell leaves the tilde alone in --repo=~/backups and inside quotes.
+            return new FolderStorage(Path.of(
+                    location.startsWith("~/") ? System.getProperty("user.home") + location.substring(1) : location));
+        }
+        for (StorageProvider provider : ServiceLoader.load(StorageProvider.class)) {
+            if (provider.scheme().equalsIgnoreCase(url.group(1))) {
+                return provider.open(location);
+            }
+        }
+        throw new ShardkitException(
+                "No installed plugin stores repositories at " + url.group(1) + "://. Name a folder.");
+    }
+
+    public Mono<Listing> list() {
+        Map<String, String> unreadable = Collections.synchronizedMap(new TreeMap<>());
+        return ids().flatMapIterable(Function.identity())
+                .flatMap(
+                        id -> manifest(id).onErrorResume(ShardkitException.class, e -> {
+                            unreadable.put(id, Words.message(e));
+                            return Mono.empty();
+                        }),
+                        PARALLEL_READS)
+                .collectSortedList(Manifest.OLDEST_FIRST)
+                .map(backups -> new Listing(backups, unreadable));
+    }
+
+    /** @param backup an id, or its start or end if no other has that; null for the latest */
+    public Mono<StoredBackup> open(@Nullable String backup) {
+        Mono<Manifest> chosen = backup == null || backup.equalsIgnoreCase("latest")
+                ? list().map(listing -> listing.latest(toString()))
+                : ids().map(ids -> match(backup, ids)).flatMap(this::manifest);
+        return chosen.flatMap(manifest -> store.readAll(manifest.contents(), Contents::decode)
+                .map(contents -> new StoredBackup(manifest, contents)));
+    }
+
+    /** Fails, naming the file, if it is missing or is not what was written. */
+    public Flux<Batch> read(Segment segment) {
+        return store.read(segment);
+    }
+
+    /** A collection's documents, one segment after another. */
+    public Flux<Batch> read(StoredCollection collection) {
+        return Flux.fromIterable(collection.segments()).concatMap(this::read, 0);
+    }
+
+    /** Writes one backup. Unless {@code work} commits it, all that it wrote is removed. */
+    public <T> Mono<T> write(JobListener listener, Function<BackupWriter, Mono<T>> work) {
+        Locks locks = new Locks(storage, store);
+        return locks.sweep(listener).then(Mono.defer(() -> {
+            BackupWriter writer = new BackupWriter(storage, store, locks);
+            return locks.holding(writer.id(), Mono.defer(() -> work.apply(writer)));
+        }));
+    }
+
+    private Mono<Manifest> manifest(String id) {
+        return store.readOne(Layout.manifest(id), stored -> {
+            Manifest manifest = Manifest.of(stored);
+            if (!manifest.id().equals(id)) {
+                throw new Damage("it describes backup " + manifest.id());
+            }
+            return manifest;
+        });
+    }
+
+    /**
+     * Every backup that was committed. A writer holds its lock from before its first object until after its manifest, so
+     * finished data with neither is a backup whose manifest has gone. The order of these listings keeps that true.
+     */
+    private Mono<List<String>> ids() {
+        return names(Layout.DATA)
+                .flatMap(data -> names(Layout.LOCKS)
+                        .flatMap(locked -> names(Layout.BACKUPS)
+                                .flatMap(committed -> Flux.fromIterable(data)
+                                        .filter(id -> !locked.contains(id) && !committed.contains(id))
+                                        .filterWhen(id ->
+                                                storage.list(Layout.data(id)).hasElement(Layout.CONTENTS))
+                                        .concatWith(Flux.fromIterable(committed))
+                                        .collectSortedList())));
+    }
+
+    private Mono<Set<String>> names(String folder) {
+        return storage.list(folder).filter(Layout::isId).collect(Collectors.toSet());
+    }
+
+    private String match(String typed, List<String> ids) {
+        String part = typed.strip().toLowerCase(Locale.ROOT);
+        List<String> matches = ids.stream()
+                .filter(id ->
+                        !part.isEmpty() && (id.toLowerCase(Locale.ROOT).startsWith(part) || id.endsWith("-" + part)))
+                .toList();
+        if (matches.size() == 1) {
+            return matches.get(0);
+        }
+        List<String> newestFirst = (matches.isEmpty() ? ids : matches)
+                .stream().sorted(Comparator.reverseOrder()).toList();
+        throw new ShardkitException(
+                matches.isEmpty()
+                        ? this + " has no backup '" + typed + "'. It holds " + Words.some(newestFirst) + "."
+                        : "'" + typed + "' fits several backups: " + Words.some(newestFirst) + ".");
+    }
+
+    @Override
+    public String toString() {
+        return storage.locate("");
+    }
+}

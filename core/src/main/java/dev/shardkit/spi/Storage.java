@@ -1,0 +1,41 @@
+package dev.shardkit.spi;
+
+import dev.shardkit.support.ShardkitException;
+import java.nio.ByteBuffer;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * A store of named objects, which is all that a repository needs. Names are paths of letters, digits, dots and dashes
+ * with {@code /} between the parts. Nothing is ever appended to or renamed. Failures are {@link
+ * dev.shardkit.support.ShardkitException}s that name the object and the cause.
+ */
+public interface Storage extends AutoCloseable {
+    /** The object does not exist. */
+    final class Missing extends ShardkitException {
+        public Missing(String where) {
+            super(where + " is missing.");
+        }
+    }
+
+    /** Where an object is, for messages; the empty name stands for the store. Never holds a secret. */
+    String locate(String name);
+
+    /** Makes or replaces an object, whole or not at all. It is durable once this completes. */
+    Mono<Void> write(String name, Flux<ByteBuffer> content);
+
+    /** The object in pieces of any size, read as they are asked for; or {@link Missing}. */
+    Flux<ByteBuffer> read(String name);
+
+    /**
+     * The last parts of the names directly under a folder, sub-folders and the remains of unfinished writes included.
+     * Empty if there is no such folder.
+     */
+    Flux<String> list(String folder);
+
+    /** Succeeds if the object is already gone. */
+    Mono<Void> delete(String name);
+
+    @Override
+    default void close() {}
+}
