@@ -1,0 +1,202 @@
+package dev.shardkit.restore;
+
+import static dev.shardkit.bson.Documents.doc;
+
+import com.mongodb.ReadPreference;
+import dev.shardkit.bson.Batch;
+import dev.shardkit.bson.Documents;
+import dev.shardkit.bson.Tally;
+import dev.shardkit.catalog.Definition;
+import dev.shardkit.catalog.Namespace;
+import dev.shardkit.catalog.Sharding;
+import dev.shardkit.cluster.Cluster;
+import dev.shardkit.cluster.Query;
+import dev.shardkit.cluster.Servers;
+import dev.shardkit.cluster.Shard;
+import dev.shardkit.cluster.Snapshot;
+import dev.shardkit.repository.Repository;
+import dev.shardkit.repository.Segment;
+import dev.shardkit.routing.EvenLayout;
+import dev.shardkit.routing.Key;
+import dev.shardkit.routing.KeySample;
+import dev.shardkit.routing.RoutingTable;
+import dev.shardkit.support.JobListener;
+import dev.shardkit.support.Permits;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.transfer.Chunks;
+import dev.shardkit.transfer.Ddl;
+import dev.shardkit.transfer.Load;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.bson.BsonBinary;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
+
+/** Builds one collection of a backup under a given name, and proves it complete. */
+final class Builder {
+    private static final int RELOADS = 2;
+    private static final int MIB = 1 << 20;
+
+    /** The balancer leaves alone a collection whose shards differ by less than a few chunks. */
+    private static final long BALANCED_BYTES = 128L << 20;
+
+    private final Cluster cluster;
+    private final Repository repository;
+    private final List<Shard> shards;
+    private final Map<String, Servers> direct;
+    private final Ddl ddl;
+    private final Chunks chunks;
+    private final Permits heapMib =
+            new Permits((int) Math.max(1, Runtime.getRuntime().maxMemory() / 2 / MIB));
+
+    /** Documents are gone that a primary had acknowledged, as after an election that rolled them back. */
+    private static final class Miscount extends ShardkitException {
+        Miscount(Namespace name, long found, long expected) {
+            super(name + " has " + found + " documents after loading, and the backup has " + expected
+                    + ". Check that nothing else writes to it, then run the command again.");
+        }
+    }
+
+    Builder(Cluster cluster, Repository repository, List<Shard> shards, Map<String, Servers> direct) {
+        this.cluster = cluster;
+        this.repository = repository;
+        this.shards = shards;
+        this.direct = direct;
+        this.ddl = new Ddl(cluster);
+        this.chunks = new Chunks(cluster);
+    }
+
+    /** Gives the UUID of the finished collection. The name must be free, or hold an earlier try. */
+    Mono<BsonBinary> build(Mapping.Mapped item, Namespace name, JobListener progress) {
+        Definition definition = item.target().named(name);
+        Tally tally = item.source().tally();
+        boolean pinned = definition.sharding() != null && (!direct.isEmpty() || tally.bytes() > BALANCED_BYTES);
+        Function<Optional<RoutingTable>, Mono<BsonBinary>> fill =
+                layout -> fill(item, definition, layout, pinned, progress)
+                        .retryWhen(Retry.from(failures -> failures.concatMap(
+                                failure -> failure.failure() instanceof Miscount && failure.totalRetries() < RELOADS
+                                        ? ddl.drop(name).thenReturn(true)
+                                        : Mono.error(failure.failure()))));
+        return evenLayout(item)
+                .flatMap(layout -> keepingIdsApart(fill, layout, new SharedIds(cluster, item, shards), definition))
+                // Only now that the count is proved may anything expire or move.
+                .delayUntil(uuid -> ddl.complete(definition, tally)
+                        .then(ddl.addZones(definition.stored(), Plan.zones(definition)))
+                        .then(pinned ? chunks.allowMigrations(definition.stored(), true) : Mono.empty()));
+    }
+
+    private Mono<BsonBinary> keepingIdsApart(
+            Function<Optional<RoutingTable>, Mono<BsonBinary>> fill,
+            Optional<RoutingTable> layout,
+            SharedIds sharedIds,
+            Definition definition) {
+        return fill.apply(layout)
+                .onErrorResume(
+                        Load.Duplicate.class,
+                        clash -> sharedIds
+                                .avoid(clash, definition.stored())
+                                .flatMap(other -> ddl.drop(definition.name())
+                                        .then(keepingIdsApart(fill, Optional.of(other), sharedIds, definition))));
+    }
+
+    /** None where the server's own first layout is even. */
+    private Mono<Optional<RoutingTable>> evenLayout(Mapping.Mapped item) {
+        Sharding sharding = item.target().sharding();
+        if (sharding == null
+                || shards.size() == 1
+                || (sharding.zones().isEmpty()
+                        && (sharding.key().startsHashed()
+                                || item.source().segments().isEmpty()))) {
+            return Mono.just(Optional.empty());
+        }
+        Mono<List<Key>> sample = sharding.key().startsHashed()
+                ? Mono.just(KeySample.evenHashes(sharding.key()))
+                : withHeap(
+                        item,
+                        repository
+                                .read(item.source())
+                                .collect(() -> new KeySample(sharding.key()), (keys, batch) -> batch.forEach(keys::add))
+                                .map(KeySample::keys));
+        return sample.map(keys -> Optional.of(EvenLayout.plan(sharding.key(), keys, sharding.zones(), shards)));
+    }
+
+    private Mono<BsonBinary> fill(
+            Mapping.Mapped item,
+            Definition definition,
+            Optional<RoutingTable> layout,
+            boolean pinned,
+            JobListener progress) {
+        Namespace stored = definition.stored();
+        Sharding sharding = definition.sharding();
+        Tally tally = item.source().tally();
+        return ddl.create(definition, tally).delayUntil(uuid -> {
+            Mono<Void> placed = layout.map(plan -> chunks.arrange(stored, uuid, plan))
+                    .orElse(Mono.empty())
+                    .then(ddl.dropHashedIndex(definition))
+                    .then(pinned ? chunks.allowMigrations(stored, false) : Mono.empty());
+            if (tally.documents() == 0) {
+                return placed;
+            }
+            return placed.then(sharding == null ? Mono.<RoutingTable>empty() : chunks.read(uuid, sharding.key()))
+                    .singleOptional()
+                    .flatMap(routing -> load(
+                            item,
+                            new Load.Target(
+                                    item.name(),
+                                    stored,
+                                    uuid,
+                                    routing.orElse(null),
+                                    definition.capped(),
+                                    definition.options().containsKey("validator")),
+                            progress))
+                    .then(requireCount(item, stored));
+        });
+    }
+
+    private Mono<Void> load(Mapping.Mapped item, Load.Target target, JobListener progress) {
+        Load.Volume volume = volume(item);
+        RoutingTable routing = target.routing();
+        // Hashed keys scatter every batch. Ranged ones tend to follow the segments, so distant segments are read
+        // together.
+        int readers = routing == null || routing.key().startsHashed() ? 1 : volume.readers(shards.size());
+        List<Segment> segments = item.source().segments();
+        Flux<Batch> batches = Flux.fromIterable(segments)
+                .buffer((segments.size() + readers - 1) / readers)
+                .flatMap(run -> Flux.fromIterable(run).concatMap(repository::read, 0), readers, 1);
+        return withHeap(item, new Load(cluster, target, volume, direct).run(batches, progress));
+    }
+
+    /** Counts through the router, and only what a majority holds, so that neither a misplaced nor a rolled-back document passes. */
+    private Mono<Void> requireCount(Mapping.Mapped item, Namespace stored) {
+        long expected = item.source().tally().documents();
+        Query count = Query.aggregate(stored.database(), stored.collection(), doc("$count", "n"))
+                .withoutTimeout();
+        return Snapshot.now(cluster, ReadPreference.primary())
+                .flatMap(now -> cluster.servers().query(now.after(count)))
+                .map(result -> result.isEmpty() ? 0 : Documents.number(result.get(0), "n"))
+                .filter(found -> found != expected)
+                .flatMap(found -> Mono.error(new Miscount(item.name(), found, expected)));
+    }
+
+    /** Reads the collection through, which checks it. */
+    Mono<Void> readThrough(Mapping.Mapped item) {
+        return withHeap(item, repository.read(item.source()).then());
+    }
+
+    private <T> Mono<T> withHeap(Mapping.Mapped item, Mono<T> work) {
+        return heapMib.with(
+                1 + (int) (volume(item).heapBytes(item.target().sharding() == null ? 1 : shards.size()) / MIB), work);
+    }
+
+    private static Load.Volume volume(Mapping.Mapped item) {
+        return new Load.Volume(
+                item.source().tally().bytes(),
+                item.source().segments().stream()
+                        .mapToInt(Segment::largest)
+                        .max()
+                        .orElse(0));
+    }
+}

@@ -1,0 +1,155 @@
+package dev.shardkit.restore;
+
+import dev.shardkit.catalog.Listed;
+import dev.shardkit.catalog.Namespace;
+import dev.shardkit.catalog.Reserved;
+import dev.shardkit.cluster.Cluster;
+import dev.shardkit.support.JobListener;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Words;
+import dev.shardkit.transfer.Ddl;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Deals with the restores that came before this one and did not end: finishing, discarding, or giving way to them. */
+final class Leftovers {
+    /** How long a restore of the same collections must be silent to count as dead. Others get far longer. */
+    private static final Duration LEASE = Duration.ofSeconds(20);
+
+    private static final Duration UNRELATED_LEASE = Duration.ofMinutes(15);
+    private static final int PARALLEL_DROPS = 4;
+
+    private final Cluster cluster;
+    private final Ddl ddl;
+    private final JobListener listener;
+
+    /** A journal, as it stood when its owner was found dead. */
+    record Dead(Journal journal, Journal.State state) {
+        boolean isFinishedBy(Plan plan) {
+            return state.swapping() && state.fingerprint() == plan.fingerprint();
+        }
+
+        Mono<Journal> claim() {
+            return journal.claim(state).filter(Boolean::booleanValue).map(claimed -> journal);
+        }
+    }
+
+    Leftovers(Cluster cluster, JobListener listener) {
+        this.cluster = cluster;
+        this.ddl = new Ddl(cluster);
+        this.listener = listener;
+    }
+
+    /** The dead restores that this one is to deal with. Fails if a live one has any of the same collections. */
+    Mono<List<Dead>> find(Plan plan) {
+        Set<Namespace> ours = plan.names();
+        return Journal.all(cluster)
+                .flatMapIterable(Function.identity())
+                .concatMap(journal -> journal.read().flatMap(state -> {
+                    if (state.items().stream().map(Journal.Item::target).anyMatch(ours::contains)) {
+                        return outlive(journal, state);
+                    }
+                    if (!state.owner().knownDead() && state.silence().compareTo(UNRELATED_LEASE) < 0) {
+                        return Mono.empty();
+                    }
+                    if (state.swapping()) {
+                        listener.notice("A restore of " + targets(state)
+                                + " stopped while putting them in place. Run it again to finish.");
+                        return Mono.empty();
+                    }
+                    return Mono.just(new Dead(journal, state));
+                }))
+                .collectList();
+    }
+
+    /** Discards dead restores, and staging collections that no journal accounts for. */
+    Mono<Void> sweep(List<Dead> dead, Plan plan) {
+        Mono<Void> strays = Mono.defer(() -> {
+            List<Namespace> staging = plan.existing().keySet().stream()
+                    .filter(name -> Reserved.stagingJob(name).isPresent())
+                    .toList();
+            return staging.isEmpty()
+                    ? Mono.empty()
+                    : Journal.all(cluster)
+                            .flatMap(journals -> drop(Flux.fromIterable(staging)
+                                    .filter(name -> journals.stream().noneMatch(journal -> belongs(name, journal)))));
+        });
+        return Flux.fromIterable(dead)
+                .concatMap(each -> each.claim()
+                        .doOnNext(journal -> listener.notice(
+                                each.state().swapping()
+                                        ? "A different restore of " + targets(each.state())
+                                                + " had put only some of them in place. It is abandoned."
+                                        : "Cleaning up after an interrupted restore of " + targets(each.state()) + "."))
+                        .flatMap(this::discard))
+                .then(strays);
+    }
+
+    /** Undoes what a restore did short of swapping, and ends its journal. */
+    Mono<Void> discard(Journal journal) {
+        return journal.read()
+                .flatMap(state -> Flux.fromIterable(state.items())
+                        .concatMap(this::putZonesBack)
+                        .thenMany(Flux.fromIterable(state.items())
+                                .map(item -> item.target().database())
+                                .startWith(Reserved.DATABASE)
+                                .distinct())
+                        .concatMap(database -> Listed.in(cluster, database))
+                        .flatMapIterable(Function.identity())
+                        .map(Listed::name)
+                        .filter(name -> belongs(name, journal))
+                        .as(this::drop))
+                .then(journal.end());
+    }
+
+    private Mono<Dead> outlive(Journal journal, Journal.State first) {
+        Predicate<Journal.State> dead =
+                state -> state.owner().knownDead() || state.silence().compareTo(LEASE) > 0;
+        if (dead.test(first)) {
+            return Mono.just(new Dead(journal, first));
+        }
+        listener.notice("Another restore of " + targets(first) + " has not ended. Waiting up to " + LEASE.toSeconds()
+                + " s for a sign of life.");
+        return journal.read()
+                .delaySubscription(Duration.ofMillis(500))
+                .singleOptional()
+                .repeat()
+                .filter(now -> now.isEmpty()
+                        || dead.test(now.get())
+                        || !now.get().renewedAt().equals(first.renewedAt()))
+                .next()
+                .map(now -> new Dead(
+                        journal,
+                        now.filter(dead)
+                                .orElseThrow(() -> new ShardkitException("Another restore of " + targets(first)
+                                        + " is running. Let it end, or stop it, first."))));
+    }
+
+    private Mono<Void> putZonesBack(Journal.Item item) {
+        if (item.removedFrom() == null) {
+            return Mono.empty();
+        }
+        return Listed.find(cluster, item.target())
+                .filter(now -> now.map(Listed::uuid).equals(Optional.ofNullable(item.removedFrom())))
+                .flatMap(unreplaced -> ddl.addZones(item.target(), item.removedZones()));
+    }
+
+    private Mono<Void> drop(Flux<Namespace> names) {
+        return names.flatMap(ddl::drop, PARALLEL_DROPS).then();
+    }
+
+    private static boolean belongs(Namespace name, Journal journal) {
+        return Reserved.stagingJob(name).equals(Optional.of(journal.id()));
+    }
+
+    private static String targets(Journal.State state) {
+        return Words.some(
+                state.items().stream().map(Journal.Item::target).sorted().toList());
+    }
+}

@@ -1,0 +1,175 @@
+package dev.shardkit.restore;
+
+import static dev.shardkit.bson.Documents.doc;
+import static java.util.Objects.requireNonNull;
+
+import dev.shardkit.bson.Batch;
+import dev.shardkit.bson.Documents;
+import dev.shardkit.bson.Tally;
+import dev.shardkit.catalog.Definition;
+import dev.shardkit.catalog.Listed;
+import dev.shardkit.catalog.Namespace;
+import dev.shardkit.catalog.Sharding;
+import dev.shardkit.cluster.Cluster;
+import dev.shardkit.cluster.Shard;
+import dev.shardkit.repository.Manifest;
+import dev.shardkit.repository.Repository;
+import dev.shardkit.repository.StoredBackup;
+import dev.shardkit.routing.ZoneRange;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Words;
+import dev.shardkit.transfer.Ddl;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * A restore as worked out from the backup and the target, before anything is changed.
+ *
+ * @param shards those that may be given chunks
+ * @param existing everything in the databases that it writes to
+ */
+record Plan(
+        Manifest backup,
+        List<Mapping.Mapped> items,
+        List<Shard> shards,
+        Map<Namespace, Listed> existing,
+        Accounts accounts,
+        List<String> notices) {
+    private static final int PARALLEL_QUERIES = 8;
+
+    static Mono<Plan> make(Repository repository, StoredBackup backup, Cluster cluster, Mapping mapping) {
+        List<Mapping.Mapped> items = mapping.apply(backup, cluster.topology());
+        Mono<Map<Namespace, Listed>> existing = Flux.fromIterable(items)
+                .map(item -> item.name().database())
+                .distinct()
+                .flatMap(database -> Listed.in(cluster, database), PARALLEL_QUERIES)
+                .flatMapIterable(Function.identity())
+                .collectMap(Listed::name);
+        return Mono.zip(cluster.shards(), existing, Accounts.compare(repository, backup, cluster, mapping))
+                .map(read -> {
+                    List<Shard> shards = read.getT1().stream()
+                            .filter(shard -> !shard.draining())
+                            .toList();
+                    requireZones(items, shards);
+                    return new Plan(
+                            backup.manifest(),
+                            items,
+                            shards,
+                            read.getT2(),
+                            read.getT3(),
+                            notices(items, cluster, mapping, read.getT3()));
+                });
+    }
+
+    boolean replaces(Mapping.Mapped item) {
+        return existing.containsKey(item.name());
+    }
+
+    Set<Namespace> names() {
+        return items.stream().map(Mapping.Mapped::name).collect(Collectors.toSet());
+    }
+
+    /** Equal for two runs that would leave the same result, so that one may finish what the other began. */
+    long fingerprint() {
+        List<BsonDocument> parts = items.stream()
+                .map(item -> {
+                    Sharding sharding = item.target().sharding();
+                    return doc(
+                            "backup",
+                            backup.id(),
+                            "source",
+                            item.source().name().toString(),
+                            "target",
+                            item.name().toString(),
+                            "sharding",
+                            sharding == null ? "" : sharding.key() + " " + sharding.zones());
+                })
+                .toList();
+        return Tally.of(Batch.of(parts)).digest();
+    }
+
+    void requireRoom(boolean drop, Ddl ddl) {
+        List<Mapping.Mapped> taken = items.stream().filter(this::replaces).toList();
+        if (!drop && !taken.isEmpty()) {
+            throw new ShardkitException("The target already has "
+                    + Words.some(taken.stream().map(Mapping.Mapped::name).toList())
+                    + ". Add --drop to replace, --rename to restore under other names, or --exclude to leave alone.");
+        }
+        for (Mapping.Mapped item : taken) {
+            RawBsonDocument options = item.target()
+                    .withOptions(requireNonNull(existing.get(item.name())).options())
+                    .portable()
+                    .options();
+            if (ddl.permanent(item.name())
+                    && (item.target().capped()
+                            || !Documents.same(options, item.target().options()))) {
+                throw new ShardkitException(
+                        item.name()
+                                + " cannot be replaced, because a sharded cluster never drops what is in admin. Use --rename or --exclude.");
+            }
+        }
+    }
+
+    private static void requireZones(List<Mapping.Mapped> items, List<Shard> shards) {
+        Set<String> present =
+                shards.stream().flatMap(shard -> shard.zones().stream()).collect(Collectors.toCollection(TreeSet::new));
+        Set<String> missing = new TreeSet<>();
+        Set<Namespace> needing = new TreeSet<>();
+        for (Mapping.Mapped item : items) {
+            zones(item.target()).stream()
+                    .map(ZoneRange::zone)
+                    .filter(zone -> !present.contains(zone))
+                    .forEach(zone -> {
+                        missing.add(zone);
+                        needing.add(item.name());
+                    });
+        }
+        if (!missing.isEmpty()) {
+            throw new ShardkitException("The target lacks the zones " + Words.some(missing) + ", used by "
+                    + Words.some(needing) + ". Either give each to one of its shards ("
+                    + Words.some(shards.stream().map(Shard::name).toList())
+                    + ") with sh.addShardToZone(SHARD, ZONE), or add --skip-zones to restore without zone ranges.");
+        }
+    }
+
+    static List<ZoneRange> zones(Definition definition) {
+        Sharding sharding = definition.sharding();
+        return sharding == null ? List.of() : sharding.zones();
+    }
+
+    private static List<String> notices(
+            List<Mapping.Mapped> items, Cluster cluster, Mapping mapping, Accounts accounts) {
+        List<String> notices = new ArrayList<>(accounts.notices());
+        BiConsumer<Predicate<Mapping.Mapped>, String> note = (test, text) -> {
+            List<Namespace> names =
+                    items.stream().filter(test).map(Mapping.Mapped::name).toList();
+            if (!names.isEmpty()) {
+                notices.add(text + ": " + Words.some(names) + ".");
+            }
+        };
+        note.accept(
+                item -> item.target().expires(),
+                "Expiry (TTL) starts once each of these is proved complete, and will then delete the documents that are past their time");
+        note.accept(
+                item -> item.source().definition().sharding() != null && !cluster.sharded(),
+                "The target is a " + cluster.topology().label() + ", so these lose their shard keys and zones");
+        note.accept(
+                item -> cluster.sharded()
+                        && !mapping.skipZones()
+                        && zones(item.source().definition()).size()
+                                > zones(item.target()).size(),
+                "Zones are ranges of the old shard key, so these lose theirs");
+        return notices;
+    }
+}

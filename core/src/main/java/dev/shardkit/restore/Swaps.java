@@ -1,0 +1,154 @@
+package dev.shardkit.restore;
+
+import static dev.shardkit.bson.Documents.doc;
+import static java.util.Objects.requireNonNull;
+
+import dev.shardkit.catalog.Kind;
+import dev.shardkit.catalog.Listed;
+import dev.shardkit.catalog.Namespace;
+import dev.shardkit.catalog.Reserved;
+import dev.shardkit.cluster.Cluster;
+import dev.shardkit.cluster.Faults;
+import dev.shardkit.cluster.Query;
+import dev.shardkit.cluster.ServerError;
+import dev.shardkit.routing.ZoneRange;
+import dev.shardkit.support.JobListener;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.transfer.Ddl;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.bson.BsonBinary;
+import org.bson.BsonBoolean;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * The second half of a restore: giving the proved collections their names. Each step looks first at what is there, so
+ * running it all again after a crash finishes the job.
+ */
+final class Swaps {
+    private final Cluster cluster;
+    private final Plan plan;
+    private final Builder builder;
+    private final Journal journal;
+    private final Ddl ddl;
+    private final boolean drop;
+
+    Swaps(Cluster cluster, Plan plan, Builder builder, Journal journal, boolean drop) {
+        this.cluster = cluster;
+        this.plan = plan;
+        this.builder = builder;
+        this.journal = journal;
+        this.ddl = new Ddl(cluster);
+        this.drop = drop;
+    }
+
+    /** What has to be loaded again goes first, so that the renames come close together; and views last, after what they read. */
+    Mono<Void> run(JobListener listener) {
+        return journal.read().single().flatMap(state -> {
+            List<Journal.Item> left =
+                    state.items().stream().filter(entry -> !entry.done()).toList();
+            List<Journal.Item> views = left.stream()
+                    .filter(entry -> item(entry).target().kind() == Kind.VIEW)
+                    .toList();
+            List<Journal.Item> renames =
+                    left.stream().filter(entry -> entry.uuid() != null).toList();
+            List<Journal.Item> reloads = left.stream()
+                    .filter(entry ->
+                            entry.uuid() == null && item(entry).target().kind() != Kind.VIEW)
+                    .toList();
+            listener.phase(
+                    "Putting collections in place",
+                    reloads.stream()
+                            .mapToLong(entry -> item(entry).source().tally().bytes())
+                            .sum());
+            // Old views go before any new one comes: together they could form a cycle, or disagree on a collation.
+            return each(
+                            reloads,
+                            entry -> makeRoom(entry)
+                                    .then(builder.build(item(entry), entry.target(), listener))
+                                    .then(journal.done(entry)))
+                    .then(each(renames, entry -> rename(entry).retryWhen(Faults.retry())))
+                    .then(each(views, this::makeRoom))
+                    .thenMany(Flux.fromIterable(views)
+                            .concatMap(entry -> ddl.createView(item(entry).target())))
+                    .then();
+        });
+    }
+
+    private Mono<Void> makeRoom(Journal.Item entry) {
+        return Listed.find(cluster, entry.target()).flatMap(existing -> {
+            if (existing.isPresent() && !entry.begun()) {
+                requireDrop(entry);
+            }
+            return journal.begun(entry).then(existing.isPresent() ? ddl.drop(entry.target()) : Mono.empty());
+        });
+    }
+
+    /** A compare-and-swap on both UUIDs. A lost reply is no trouble: the next try sees which UUID has the name. */
+    private Mono<Void> rename(Journal.Item entry) {
+        Namespace staging = Reserved.staging(entry.target().database(), journal.id(), entry.number());
+        return Listed.find(cluster, entry.target()).flatMap(existing -> {
+            BsonBinary old = existing.map(Listed::uuid).orElse(null);
+            if (requireNonNull(entry.uuid()).equals(old)) {
+                return Mono.empty();
+            }
+            Mono<Void> room = Mono.empty();
+            if (existing.isPresent()) {
+                requireDrop(entry);
+                room = old == null ? Listed.uuidOf(cluster, staging).then(makeRoom(entry)) : Mono.empty();
+            }
+            return room.then(removeZones(entry, old))
+                    .then(cluster.servers()
+                            .writeOnce(
+                                    "admin",
+                                    doc(
+                                            "renameCollection", staging.toString(),
+                                            "to", entry.target().toString(),
+                                            "collectionUUID", entry.uuid(),
+                                            "dropTarget", old == null ? BsonBoolean.FALSE : old)))
+                    .then()
+                    // The server finishes a rename whose client has died, and may have done so just now.
+                    .onErrorResume(
+                            ServerError.class,
+                            error -> Listed.find(cluster, entry.target())
+                                    .flatMap(now -> now.map(Listed::uuid).equals(Optional.ofNullable(entry.uuid()))
+                                            ? Mono.empty()
+                                            : Mono.error(error)));
+        });
+    }
+
+    /** The server refuses to rename onto a name that has zone ranges. */
+    private Mono<Void> removeZones(Journal.Item entry, @Nullable BsonBinary old) {
+        if (!cluster.sharded()) {
+            return Mono.empty();
+        }
+        return cluster.servers()
+                .query(Query.find("config", "tags", doc("ns", entry.target().toString())))
+                .filter(tags -> !tags.isEmpty())
+                .map(tags -> tags.stream().map(ZoneRange::ofTag).toList())
+                .flatMap(zones -> (old == null || old.equals(entry.removedFrom())
+                                ? Mono.empty()
+                                : journal.removingZones(entry, old, zones))
+                        .then(each(zones, zone -> ddl.assignZone(entry.target(), zone, null))));
+    }
+
+    private void requireDrop(Journal.Item entry) {
+        if (!drop) {
+            throw new ShardkitException(
+                    entry.target() + " was created on the target while the restore ran. Add --drop to replace it.");
+        }
+    }
+
+    private Mapping.Mapped item(Journal.Item entry) {
+        return plan.items().get(entry.number());
+    }
+
+    private static <T> Mono<Void> each(List<T> things, Function<T, Mono<Void>> step) {
+        return Flux.fromIterable(things)
+                .flatMap(step, Staging.PARALLEL_COLLECTIONS)
+                .then();
+    }
+}

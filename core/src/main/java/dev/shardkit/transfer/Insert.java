@@ -1,0 +1,83 @@
+package dev.shardkit.transfer;
+
+import dev.shardkit.bson.Documents;
+import dev.shardkit.bson.RawBuilder;
+import dev.shardkit.bson.Value;
+import dev.shardkit.cluster.Faults;
+import dev.shardkit.cluster.ServerError;
+import dev.shardkit.cluster.Servers;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+import reactor.core.publisher.Mono;
+
+/** One insert command, built as documents arrive so that their bytes are copied only once. */
+final class Insert {
+    private static final int MAX_DOCUMENTS = 20_000;
+
+    private final Load.Target target;
+    private final Servers destination;
+    private final int limit;
+    private final RawBuilder command;
+    private final int array;
+    private int count;
+    private long bytes;
+
+    Insert(Load.Target target, Servers destination, BsonDocument head, int limit) {
+        this.target = target;
+        this.destination = destination;
+        this.limit = limit;
+        this.command = new RawBuilder(limit + 4096).putAll(head);
+        this.array = command.startArray("documents");
+    }
+
+    /** An empty command has room for any document. */
+    boolean hasRoomFor(Value document) {
+        return count == 0 || (count < MAX_DOCUMENTS && command.size() + document.size() <= limit);
+    }
+
+    boolean full() {
+        return command.size() >= limit;
+    }
+
+    void add(Value document) {
+        command.addElement(count++, document.bytes(), document.at());
+        bytes += document.size();
+    }
+
+    /**
+     * Sends it, and gives the bytes of its documents. Once a try has failed, nobody knows which of them arrived, so they
+     * all go again and duplicates are taken for ones that did. The count at the end of the load is what proves it.
+     */
+    Mono<Long> send() {
+        command.endArray(array);
+        RawBsonDocument whole = command.build();
+        AtomicInteger tries = new AtomicInteger();
+        return Mono.defer(() -> {
+                    boolean again = tries.getAndIncrement() > 0;
+                    return destination
+                            .run(target.stored().database(), whole)
+                            .doOnNext(reply -> check(whole, reply, again));
+                })
+                .timeout(Duration.ofMinutes(10))
+                .retryWhen(Faults.retry())
+                .thenReturn(bytes);
+    }
+
+    private void check(RawBsonDocument sent, RawBsonDocument reply, boolean again) {
+        for (RawBsonDocument error : Documents.list(reply, "writeErrors")) {
+            boolean duplicate = Documents.number(error, "code") == ServerError.DUPLICATE_KEY;
+            if (duplicate && again) {
+                continue;
+            }
+            RawBsonDocument document = Documents.list(sent, "documents").get((int) Documents.number(error, "index"));
+            ServerError refusal = new ServerError(
+                    "Inserting the document with _id " + Value.of(document).id() + " into " + target.shown(), error);
+            throw duplicate ? new Load.Duplicate(Documents.detach(document), refusal) : refusal;
+        }
+        if (reply.get("writeConcernError") instanceof BsonDocument error) {
+            throw new ServerError("Inserting into " + target.shown(), error);
+        }
+    }
+}

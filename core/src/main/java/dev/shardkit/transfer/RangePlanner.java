@@ -1,0 +1,156 @@
+package dev.shardkit.transfer;
+
+import static dev.shardkit.bson.Documents.doc;
+
+import dev.shardkit.bson.Value;
+import dev.shardkit.catalog.Definition;
+import dev.shardkit.cluster.Node;
+import dev.shardkit.cluster.Query;
+import dev.shardkit.cluster.ServerError;
+import dev.shardkit.cluster.Snapshot;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonMaxKey;
+import org.bson.BsonMinKey;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Cuts a share into ranges that together hold each of its documents once. */
+final class RangePlanner {
+    private static final long RECORD_RANGE_BYTES = 64L << 20;
+
+    /** Reading in {@code _id} order costs the servers more than natural order, so it has to be worth more. */
+    private static final long ID_RANGE_BYTES = 1L << 30;
+
+    private static final int MAX_RANGES = 10_000;
+    private static final int SAMPLES_PER_RANGE = 16;
+    private static final int PARALLEL_PROBES = 4;
+    private static final BsonDocument NATURAL = doc("hint", doc("$natural", 1));
+    private static final BsonDocument LAST = doc("hint", doc("$natural", -1));
+
+    private final Share share;
+    private final Node node;
+    private final Snapshot snapshot;
+    private final long rangeBytes;
+
+    /** A document and its place in one server's storage. */
+    private record Mark(long record, Value id) {}
+
+    RangePlanner(Share share, Node node, Snapshot snapshot, long rangeBytes) {
+        this.share = share;
+        this.node = node;
+        this.snapshot = snapshot;
+        this.rangeBytes = rangeBytes;
+    }
+
+    /** @param live whether the share is a capped collection that cannot be read at the snapshot */
+    Mono<List<Range>> plan(boolean live) {
+        Definition definition = share.collection().definition();
+        if (live) {
+            return upToNewest();
+        }
+        boolean byRecord = !share.routed() && !definition.clustered() && snapshot.time() != null;
+        long bytes =
+                rangeBytes > 0 ? rangeBytes : byRecord || definition.clustered() ? RECORD_RANGE_BYTES : ID_RANGE_BYTES;
+        int count = (int) Math.min(MAX_RANGES, (share.size().bytes() + bytes / 2) / bytes);
+        if (count < 2 || definition.capped()) {
+            return Mono.just(whole());
+        }
+        // Early releases of 7.0 cannot start at a record.
+        return byRecord
+                ? byRecord(count).onErrorResume(ServerError.is(ServerError.UNKNOWN_FIELD), e -> byId(count))
+                : byId(count);
+    }
+
+    private List<Range> whole() {
+        return List.of(Range.of(find(NATURAL)));
+    }
+
+    /** Natural order is the fastest there is. Record numbers rise with each insert, so equal steps hold like amounts. */
+    private Mono<List<Range>> byRecord(int count) {
+        return Mono.zip(mark(find(NATURAL)), mark(find(LAST)))
+                .flatMapMany(ends -> {
+                    long first = ends.getT1().record();
+                    long step = Math.max(1, (ends.getT2().record() - first) / count);
+                    return Flux.range(0, count).flatMapSequential(i -> mark(from(first + i * step)), PARALLEL_PROBES);
+                })
+                .distinctUntilChanged(Mark::record)
+                .collectList()
+                .map(marks -> IntStream.range(0, marks.size())
+                        .mapToObj(i -> new Range(
+                                from(marks.get(i).record()),
+                                marks.get(i).id(),
+                                i + 1 < marks.size() ? marks.get(i + 1).id() : null,
+                                false,
+                                true))
+                        .toList());
+    }
+
+    /** The bounds come from a sample of the collection as it is now: any bounds give the same documents. */
+    private Mono<List<Range>> byId(int count) {
+        Query sample = Query.aggregate(
+                share.stored().database(),
+                share.stored().collection(),
+                doc("$sample", doc("size", count * SAMPLES_PER_RANGE)),
+                doc("$group", doc("_id", "$_id")),
+                doc(
+                        "$match",
+                        doc(
+                                "$expr",
+                                doc(
+                                        "$not",
+                                        List.of(doc(
+                                                "$in", List.of(doc("$type", "$_id"), List.of("minKey", "maxKey"))))))),
+                doc("$sort", doc("_id", 1)));
+        return node.documents(sample.preferring(snapshot.preference()).withoutTimeout())
+                .collectList()
+                .map(ids -> {
+                    List<BsonDocument> bounds = new ArrayList<>(List.of(doc("_id", new BsonMinKey())));
+                    for (int i = SAMPLES_PER_RANGE; i < ids.size(); i += SAMPLES_PER_RANGE) {
+                        bounds.add(ids.get(i));
+                    }
+                    bounds.add(doc("_id", new BsonMaxKey()));
+                    List<Range> ranges = new ArrayList<>();
+                    for (int i = 1; i < bounds.size(); i++) {
+                        ranges.add(Range.of(
+                                find(doc("hint", doc("_id", 1), "min", bounds.get(i - 1), "max", bounds.get(i)))));
+                    }
+                    // An upper bound is never included, not even the greatest.
+                    ranges.add(Range.of(find(doc("filter", doc("_id", new BsonMaxKey())))));
+                    return ranges;
+                });
+    }
+
+    /**
+     * Ending at the document that is newest now gives a set that the collection really held at one moment. Reading on
+     * would add documents that have pushed out those already read, and they would not all fit again.
+     */
+    private Mono<List<Range>> upToNewest() {
+        return mark(live(LAST))
+                .map(newest -> List.of(new Range(live(NATURAL), null, newest.id(), true, true)))
+                .defaultIfEmpty(List.of());
+    }
+
+    private Mono<Mark> mark(Query query) {
+        return node.documents(query.with(doc("limit", 1, "showRecordId", true, "projection", doc("_id", 1))))
+                .singleOrEmpty()
+                .map(found -> new Mark(
+                        found.get("$recordId") instanceof BsonInt64 record ? record.getValue() : 0,
+                        Value.of(found).id()));
+    }
+
+    private Query from(long record) {
+        return find(NATURAL).with(doc("$_requestResumeToken", true, "$_startAt", doc("$recordId", record)));
+    }
+
+    private Query find(BsonDocument fields) {
+        return snapshot.at(share.find(fields).preferring(snapshot.preference()));
+    }
+
+    private Query live(BsonDocument fields) {
+        return snapshot.after(share.find(fields).preferring(snapshot.preference()));
+    }
+}
