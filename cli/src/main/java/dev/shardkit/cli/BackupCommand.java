@@ -1,0 +1,48 @@
+package dev.shardkit.cli;
+
+import static dev.shardkit.bson.Documents.doc;
+
+import dev.shardkit.backup.Backup;
+import dev.shardkit.backup.BackupRequest;
+import dev.shardkit.repository.Manifest;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "backup", description = "Back up a deployment as it is at one moment.")
+final class BackupCommand extends JobCommand {
+    @Option(names = "--uri", paramLabel = "URI", description = "The deployment to back up. Default: SHARDKIT_URI.")
+    private @Nullable String uri;
+
+    @Mixin
+    private final RepositoryOption repository = new RepositoryOption();
+
+    @Mixin
+    private final SelectionOptions selection = new SelectionOptions();
+
+    @Mixin
+    private final ReadingOptions reading = new ReadingOptions();
+
+    @Option(
+            names = "--skip-search-indexes",
+            description = "Go on although collections have search indexes, which a backup cannot hold.")
+    private boolean skipSearchIndexes;
+
+    @Mixin
+    private final ConnectionOptions connection = new ConnectionOptions();
+
+    @Override
+    void run() {
+        BackupRequest request = new BackupRequest(
+                connection.to(required(uri, "--uri", "SHARDKIT_URI"), this),
+                repository.location(this),
+                selection.selection(),
+                reading.options(),
+                skipSearchIndexes);
+        Manifest backup = await(listener -> Backup.run(request, listener));
+        report(
+                () -> doc("backup", Render.json(backup)),
+                () -> console().result("Backup " + backup.id() + ": " + Render.summary(backup) + "."));
+    }
+}

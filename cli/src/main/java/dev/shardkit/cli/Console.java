@@ -1,0 +1,74 @@
+package dev.shardkit.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** The process's surroundings: results go to one stream, and everything said along the way to the other. */
+public final class Console {
+    /** Greedy, because a password that was not percent-encoded can hold an {@code @} of its own. */
+    private static final Pattern LOGIN = Pattern.compile("(://)(?!USER:PASSWORD@)\\S*@");
+
+    private static final Pattern SECRET_OPTION =
+            Pattern.compile("(?i)((?:password|AWS_SESSION_TOKEN)[=:])(?!PASSWORD)[^&\\s']+");
+    private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
+
+    private final PrintWriter out;
+    private final PrintWriter err;
+    private final Map<String, String> environment;
+    private final boolean terminal;
+
+    /** @param terminal whether {@code err} is one, and so can show a bar that is redrawn */
+    public Console(OutputStream out, OutputStream err, Map<String, String> environment, boolean terminal) {
+        this.out = new PrintWriter(out, true, UTF_8);
+        this.err = new PrintWriter(err, true, UTF_8);
+        this.environment = environment;
+        this.terminal = terminal;
+    }
+
+    PrintWriter out() {
+        return out;
+    }
+
+    PrintWriter err() {
+        return err;
+    }
+
+    boolean terminal() {
+        return terminal;
+    }
+
+    /** An environment variable; an empty one counts as not set. */
+    Optional<String> variable(String name) {
+        return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
+    }
+
+    void result(String line) {
+        out.println(printable(line));
+    }
+
+    void note(String text) {
+        text.lines().forEach(line -> err.println(printable(redact(line))));
+    }
+
+    void error(String message) {
+        note("shardkit: " + message);
+    }
+
+    /** Messages can repeat what was typed, and that can be a URI in the wrong place. */
+    static String redact(String text) {
+        return SECRET_OPTION.matcher(LOGIN.matcher(text).replaceAll("$1***@")).replaceAll("$1***");
+    }
+
+    /** Names come from the database, and must not be able to steer the terminal. */
+    static String printable(String text) {
+        return CONTROL.matcher(text)
+                .replaceAll(control -> control.group().equals("\n")
+                        ? "\\\\n"
+                        : String.format("\\\\u%04x", (int) control.group().charAt(0)));
+    }
+}

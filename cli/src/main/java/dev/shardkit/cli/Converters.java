@@ -1,0 +1,94 @@
+package dev.shardkit.cli;
+
+import com.mongodb.ReadPreference;
+import dev.shardkit.catalog.NamePattern;
+import dev.shardkit.restore.NewKey;
+import dev.shardkit.restore.Rename;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** Reads option values as people type them. */
+final class Converters {
+    private static final Pattern SIZE = Pattern.compile("(?i)\\s*(\\d+(?:\\.\\d+)?)\\s*(?:([kmgt])(i?))?b?(?:/s)?\\s*");
+
+    private Converters() {}
+
+    /** Turns the library's refusal into a usage error with the same words. */
+    private abstract static class Parsing<T> implements ITypeConverter<T> {
+        abstract T parse(String text);
+
+        @Override
+        public T convert(String text) {
+            try {
+                return parse(text);
+            } catch (IllegalArgumentException e) {
+                throw new TypeConversionException(e.getMessage());
+            }
+        }
+    }
+
+    static final class ToPattern extends Parsing<NamePattern> {
+        @Override
+        NamePattern parse(String text) {
+            return NamePattern.parse(text);
+        }
+    }
+
+    static final class ToRename extends Parsing<Rename> {
+        @Override
+        Rename parse(String text) {
+            return Rename.parse(text);
+        }
+    }
+
+    static final class ToNewKey extends Parsing<NewKey> {
+        @Override
+        NewKey parse(String text) {
+            return NewKey.parse(text);
+        }
+    }
+
+    static final class ToReadPreference implements ITypeConverter<ReadPreference> {
+        @Override
+        public ReadPreference convert(String text) {
+            try {
+                return ReadPreference.valueOf(text.replaceAll("[-_ ]", ""));
+            } catch (IllegalArgumentException e) {
+                throw new TypeConversionException("'" + text
+                        + "' is none of primary, primaryPreferred, secondary, secondaryPreferred and nearest.");
+            }
+        }
+    }
+
+    /** {@code 50MB}, {@code 1.5 GiB}, {@code 800k/s}. */
+    static final class ToBytes implements ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            Matcher size = SIZE.matcher(text);
+            if (!size.matches() || text.matches(".*[KMGT]i?b.*")) {
+                throw new TypeConversionException("'" + text + "' is not a number of bytes, such as 50MB or 1.5GiB.");
+            }
+            int power =
+                    size.group(2) == null ? 0 : 1 + "kmgt".indexOf(size.group(2).toLowerCase(Locale.ROOT));
+            long bytes = (long) (Double.parseDouble(size.group(1))
+                    * Math.pow(power > 0 && !size.group(3).isEmpty() ? 1024 : 1000, power));
+            if (bytes < 1000) {
+                throw new TypeConversionException("'" + text + "' is less than 1kB. Give it a unit, as in 50MB.");
+            }
+            return bytes;
+        }
+    }
+
+    static final class ToCount implements ITypeConverter<Integer> {
+        @Override
+        public Integer convert(String text) {
+            if (!text.matches("[1-9]\\d{0,4}")) {
+                throw new TypeConversionException("'" + text + "' is not a whole number from 1 to 99999.");
+            }
+            return Integer.valueOf(text);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.shardkit.cli;
+
+import dev.shardkit.support.Words;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+
+/** The entry point. Exit 0 is done, 1 is failed, 2 is wrong usage. */
+@Command(
+        name = "shardkit",
+        description = "Consistent, fast backup and restore for MongoDB.",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        sortOptions = false,
+        usageHelpAutoWidth = false,
+        usageHelpWidth = 100,
+        subcommands = {
+            BackupCommand.class,
+            RestoreCommand.class,
+            ListCommand.class,
+            ShowCommand.class,
+            VerifyCommand.class,
+            SandboxCommand.class,
+            DemoCommand.class,
+            CompletionCommand.class
+        })
+public final class Main {
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {
+                "shardkit " + Objects.toString(Main.class.getPackage().getImplementationVersion(), "(not packaged)")
+            };
+        }
+    }
+
+    private Main() {}
+
+    public static void main(String[] args) {
+        System.exit(run(
+                new Console(System.out, System.err, System.getenv(), Boolean.getBoolean("shardkit.terminal")), args));
+    }
+
+    /** Runs one command line, and gives its exit code. */
+    public static int run(Console console, String... args) {
+        CommandLine line = new CommandLine(new Main())
+                .setOut(console.out())
+                .setErr(console.err())
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setParameterExceptionHandler((error, arguments) -> wrongUsage(console, error));
+        line.getSubcommands().values().forEach(sub -> {
+            if (sub.getCommand() instanceof JobCommand command) {
+                command.attach(console);
+            }
+        });
+        return line.execute(args);
+    }
+
+    private static int wrongUsage(Console console, ParameterException error) {
+        console.error(Words.message(error));
+        CommandLine.UnmatchedArgumentException.printSuggestions(error, console.err());
+        console.note("See '" + error.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
+        return CommandLine.ExitCode.USAGE;
+    }
+}
