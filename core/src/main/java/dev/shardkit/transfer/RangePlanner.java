@@ -75,13 +75,15 @@ final class RangePlanner {
                 .flatMapMany(ends -> {
                     long first = ends.getT1().record();
                     long step = Math.max(1, (ends.getT2().record() - first) / count);
-                    return Flux.range(0, count).flatMapSequential(i -> mark(from(first + i * step)), PARALLEL_PROBES);
+                    return Flux.range(1, count - 1)
+                            .flatMapSequential(i -> mark(after(first + i * step)), PARALLEL_PROBES)
+                            .startWith(ends.getT1());
                 })
                 .distinctUntilChanged(Mark::record)
                 .collectList()
                 .map(marks -> IntStream.range(0, marks.size())
                         .mapToObj(i -> new Range(
-                                from(marks.get(i).record()),
+                                i == 0 ? find(NATURAL) : after(marks.get(i).record() - 1),
                                 marks.get(i).id(),
                                 i + 1 < marks.size() ? marks.get(i + 1).id() : null,
                                 false,
@@ -142,7 +144,8 @@ final class RangePlanner {
                         Value.of(found).id()));
     }
 
-    private Query from(long record) {
+    /** Despite its name, {@code $_startAt} starts after the record, which need not exist. */
+    private Query after(long record) {
         return find(NATURAL).with(doc("$_requestResumeToken", true, "$_startAt", doc("$recordId", record)));
     }
 
