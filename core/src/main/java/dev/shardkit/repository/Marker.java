@@ -46,11 +46,19 @@ final class Marker {
                 });
     }
 
+    /** The driver's parser stops at the closing brace, and would let anything follow it. */
+    private static BsonDocument parse(String text) {
+        if (!text.strip().endsWith("}")) {
+            throw new JsonParseException("it does not end with a brace");
+        }
+        return BsonDocument.parse(text);
+    }
+
     private static Mono<Void> read(Storage storage) {
         return storage.read(Layout.MARKER)
                 .take(16)
                 .reduce("", (text, piece) -> text + UTF_8.decode(piece))
-                .map(BsonDocument::parse)
+                .map(Marker::parse)
                 .doOnNext(marker -> {
                     if (marker.getNumber("format").intValue() != 1
                             || !Documents.text(marker, "encryption").equals("none")) {
