@@ -3,6 +3,7 @@ package dev.shardkit.catalog;
 import static dev.shardkit.bson.Documents.raw;
 
 import dev.shardkit.bson.Documents;
+import dev.shardkit.routing.ZoneRange;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -46,6 +47,10 @@ public record Definition(
 
     public static boolean expires(RawBsonDocument optionsOrIndex) {
         return optionsOrIndex.containsKey("expireAfterSeconds");
+    }
+
+    public List<ZoneRange> zones() {
+        return sharding == null ? List.of() : sharding.zones();
     }
 
     /** The smallest index that can back the shard key. */

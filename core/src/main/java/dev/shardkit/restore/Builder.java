@@ -49,6 +49,7 @@ final class Builder {
     private final Map<String, Servers> direct;
     private final Ddl ddl;
     private final Chunks chunks;
+    private final Creations creations = new Creations();
     private final Permits heapMib =
             new Permits((int) Math.max(1, Runtime.getRuntime().maxMemory() / 2 / MIB));
 
@@ -84,8 +85,16 @@ final class Builder {
                 .flatMap(layout -> keepingIdsApart(fill, layout, new SharedIds(cluster, item, shards), definition))
                 // Only now that the count is proved may anything expire or move.
                 .delayUntil(uuid -> ddl.complete(definition, tally)
-                        .then(ddl.addZones(definition.stored(), Plan.zones(definition)))
                         .then(pinned ? chunks.allowMigrations(definition.stored(), true) : Mono.empty()));
+    }
+
+    Mono<Void> buildView(Definition view) {
+        return creations.track(ddl.createView(view));
+    }
+
+    /** Completes once nothing more can appear on the target from builds that have failed or were cancelled. */
+    Mono<Void> settled() {
+        return creations.ended();
     }
 
     private Mono<BsonBinary> keepingIdsApart(
@@ -132,7 +141,7 @@ final class Builder {
         Namespace stored = definition.stored();
         Sharding sharding = definition.sharding();
         Tally tally = item.source().tally();
-        return ddl.create(definition, tally).delayUntil(uuid -> {
+        return creations.track(ddl.create(definition, tally)).delayUntil(uuid -> {
             Mono<Void> placed = layout.map(plan -> chunks.arrange(stored, uuid, plan))
                     .orElse(Mono.empty())
                     .then(ddl.dropHashedIndex(definition))

@@ -1,12 +1,9 @@
 package dev.shardkit.restore;
 
 import static dev.shardkit.bson.Documents.doc;
-import static java.util.Objects.requireNonNull;
 
 import dev.shardkit.bson.Batch;
-import dev.shardkit.bson.Documents;
 import dev.shardkit.bson.Tally;
-import dev.shardkit.catalog.Definition;
 import dev.shardkit.catalog.Listed;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.Sharding;
@@ -18,7 +15,6 @@ import dev.shardkit.repository.StoredBackup;
 import dev.shardkit.routing.ZoneRange;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Words;
-import dev.shardkit.transfer.Ddl;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +25,6 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.bson.BsonDocument;
-import org.bson.RawBsonDocument;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -44,6 +39,7 @@ record Plan(
         List<Mapping.Mapped> items,
         List<Shard> shards,
         Map<Namespace, Listed> existing,
+        List<Namespace> irreplaceable,
         Accounts accounts,
         List<String> notices) {
     private static final int PARALLEL_QUERIES = 8;
@@ -57,18 +53,20 @@ record Plan(
                 .flatMapIterable(Function.identity())
                 .collectMap(Listed::name);
         return Mono.zip(cluster.shards(), existing, Accounts.compare(repository, backup, cluster, mapping))
-                .map(read -> {
+                .flatMap(read -> {
                     List<Shard> shards = read.getT1().stream()
                             .filter(shard -> !shard.draining())
                             .toList();
                     requireZones(items, shards);
-                    return new Plan(
-                            backup.manifest(),
-                            items,
-                            shards,
-                            read.getT2(),
-                            read.getT3(),
-                            notices(items, cluster, mapping, read.getT3()));
+                    return Irreplaceable.among(items, read.getT2(), cluster)
+                            .map(irreplaceable -> new Plan(
+                                    backup.manifest(),
+                                    items,
+                                    shards,
+                                    read.getT2(),
+                                    irreplaceable,
+                                    read.getT3(),
+                                    notices(items, cluster, mapping, read.getT3())));
                 });
     }
 
@@ -99,25 +97,17 @@ record Plan(
         return Tally.of(Batch.of(parts)).digest();
     }
 
-    void requireRoom(boolean drop, Ddl ddl) {
+    void requireRoom(boolean drop) {
         List<Mapping.Mapped> taken = items.stream().filter(this::replaces).toList();
         if (!drop && !taken.isEmpty()) {
             throw new ShardkitException("The target already has "
                     + Words.some(taken.stream().map(Mapping.Mapped::name).toList())
                     + ". Add --drop to replace, --rename to restore under other names, or --exclude to leave alone.");
         }
-        for (Mapping.Mapped item : taken) {
-            RawBsonDocument options = item.target()
-                    .withOptions(requireNonNull(existing.get(item.name())).options())
-                    .portable()
-                    .options();
-            if (ddl.permanent(item.name())
-                    && (item.target().capped()
-                            || !Documents.same(options, item.target().options()))) {
-                throw new ShardkitException(
-                        item.name()
-                                + " cannot be replaced, because a sharded cluster never drops what is in admin. Use --rename or --exclude.");
-            }
+        if (!irreplaceable.isEmpty()) {
+            throw new ShardkitException(
+                    Words.some(irreplaceable)
+                            + " cannot be replaced: a sharded cluster never drops what is in admin, and what is there is capped, expires, or has other options or indexes. Use --rename or --exclude.");
         }
     }
 
@@ -127,7 +117,7 @@ record Plan(
         Set<String> missing = new TreeSet<>();
         Set<Namespace> needing = new TreeSet<>();
         for (Mapping.Mapped item : items) {
-            zones(item.target()).stream()
+            item.target().zones().stream()
                     .map(ZoneRange::zone)
                     .filter(zone -> !present.contains(zone))
                     .forEach(zone -> {
@@ -141,11 +131,6 @@ record Plan(
                     + Words.some(shards.stream().map(Shard::name).toList())
                     + ") with sh.addShardToZone(SHARD, ZONE), or add --skip-zones to restore without zone ranges.");
         }
-    }
-
-    static List<ZoneRange> zones(Definition definition) {
-        Sharding sharding = definition.sharding();
-        return sharding == null ? List.of() : sharding.zones();
     }
 
     private static List<String> notices(
@@ -167,8 +152,8 @@ record Plan(
         note.accept(
                 item -> cluster.sharded()
                         && !mapping.skipZones()
-                        && zones(item.source().definition()).size()
-                                > zones(item.target()).size(),
+                        && item.source().definition().zones().size()
+                                > item.target().zones().size(),
                 "Zones are ranges of the old shard key, so these lose theirs");
         return notices;
     }

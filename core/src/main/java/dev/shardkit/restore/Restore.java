@@ -66,7 +66,7 @@ public final class Restore {
                             .filter(dead -> dead.isFinishedBy(plan))
                             .findFirst();
                     if (unfinished.isEmpty()) {
-                        plan.requireRoom(request.drop(), new Ddl(cluster));
+                        plan.requireRoom(request.drop());
                     }
                     plan.accounts().requireRoom(request.drop());
                     plan.notices().forEach(listener::notice);
@@ -108,7 +108,7 @@ public final class Restore {
         listener.phase("Loading and indexing", staging.bytes());
         return journal.begin(plan)
                 .then(stop.guard(journal.holding(staging.run(listener))))
-                .onErrorResume(error -> tidy(leftovers.discard(journal))
+                .onErrorResume(error -> tidy(builder.settled().then(leftovers.discard(journal)))
                         .then(Mono.error(annotate(error, "No collection on the target was changed."))))
                 .flatMap(journal::staged)
                 .thenReturn(journal);

@@ -66,7 +66,7 @@ final class Staging {
             staged = builder.readThrough(item).then(Mono.empty());
         } else {
             Mono<?> proof = item.target().kind() == Kind.VIEW
-                    ? ddl.createView(item.target().named(name))
+                    ? builder.buildView(item.target().named(name))
                     : builder.build(item, name, listener);
             staged = proof.then(ddl.drop(name)).then(Mono.empty());
         }

@@ -12,6 +12,7 @@ import dev.shardkit.catalog.Listed;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.Sharding;
 import dev.shardkit.cluster.Cluster;
+import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.ServerError;
 import dev.shardkit.cluster.Topology;
 import dev.shardkit.routing.ZoneRange;
@@ -83,7 +84,7 @@ public final class Ddl {
         return cluster.servers().write(name.database(), command.build()).then();
     }
 
-    /** Builds the indexes, all in one pass over the documents, and starts their expiry. */
+    /** Builds the indexes, all in one pass over the documents, starts their expiry, and gives the zones their ranges. */
     public Mono<Void> complete(Definition definition, Tally load) {
         Optional<RawBsonDocument> early = earlyIndex(definition);
         List<BsonDocument> changes = new ArrayList<>();
@@ -106,7 +107,7 @@ public final class Ddl {
                                 .filter(index -> !early.equals(Optional.of(index)))
                                 .toList())
                 .thenMany(Flux.fromIterable(changes).concatMap(change -> modify(definition, change)))
-                .then();
+                .then(addZones(definition.stored(), zonesComeFirst(definition) ? List.of() : definition.zones()));
     }
 
     /** Removes whatever has this name. A cluster cannot drop what is in its admin database, so that is emptied instead. */
@@ -122,9 +123,7 @@ public final class Ddl {
                 .flatMap(found -> cluster.servers()
                         .write(
                                 name.database(),
-                                doc("delete", name.collection(), "deletes", List.of(doc("q", doc(), "limit", 0))))
-                        .then(cluster.servers()
-                                .write(name.database(), doc("dropIndexes", name.collection(), "index", "*"))))
+                                doc("delete", name.collection(), "deletes", List.of(doc("q", doc(), "limit", 0)))))
                 .then();
     }
 
@@ -135,8 +134,9 @@ public final class Ddl {
 
     /** Gives a range of keys to a zone, or with no zone takes it back. */
     public Mono<Void> assignZone(Namespace stored, ZoneRange range, @Nullable String zone) {
+        // The command refuses a write concern, and always waits for a majority.
         return cluster.servers()
-                .write(
+                .run(
                         "admin",
                         doc(
                                 "updateZoneKeyRange",
@@ -147,6 +147,7 @@ public final class Ddl {
                                 range.max(),
                                 "zone",
                                 zone == null ? BsonNull.VALUE : zone))
+                .retryWhen(Faults.retry())
                 .then();
     }
 
@@ -170,6 +171,11 @@ public final class Ddl {
         return sharding == null || sharding.key().hashed() ? Optional.empty() : definition.shardKeyIndex();
     }
 
+    /** Once a time series is sharded by a key without its time field, the server refuses every zone range for it. */
+    private static boolean zonesComeFirst(Definition definition) {
+        return definition.kind() == Kind.TIMESERIES;
+    }
+
     private Mono<Void> shard(Definition definition) {
         Sharding sharding = definition.sharding();
         if (sharding == null) {
@@ -178,6 +184,7 @@ public final class Ddl {
         List<RawBsonDocument> early = earlyIndex(definition).map(index -> Documents.without(index, TTL)).stream()
                 .toList();
         return createIndexes(definition, early)
+                .then(addZones(definition.stored(), zonesComeFirst(definition) ? definition.zones() : List.of()))
                 .then(cluster.servers()
                         .write(
                                 "admin",
