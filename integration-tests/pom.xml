@@ -74,6 +74,7 @@
           <reuseForks>true</reuseForks>
           <systemPropertyVariables>
             <mongodb.version>${mongodb.version}</mongodb.version>
+            <mongodb.second.version>${mongodb.second.version}</mongodb.second.version>
             <mongodb.launcher>${mongodb.launcher}</mongodb.launcher>
             <shardkit.root>${maven.multiModuleProjectDirectory}</shardkit.root>
           </systemPropertyVariables>
