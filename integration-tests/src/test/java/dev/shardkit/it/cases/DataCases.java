@@ -80,6 +80,7 @@ final class DataCases {
     private static void capped(Db db) {
         db.create("capped", "capped: true, size: 100000, max: 300");
         db.insert("capped", 500, i -> "{_id: " + i * 7919 % 1000 + "}");
+        db.create("emptyCapped", "capped: true, size: 1000");
         // Lowering a limit removes nothing until the next insert.
         db.create("overCount", "capped: true, size: 100000, max: 100");
         db.insert("overCount", 100, i -> "{_id: " + -i + "}");
@@ -101,6 +102,12 @@ final class DataCases {
                 "timeseries: {timeField: 'at', metaField: 'sensor', bucketMaxSpanSeconds: 900, bucketRoundingSeconds: 900}, collation: {locale: 'de'}");
         db.insert("bare", 10, i -> measurement(i, 2));
         db.run("{dropIndexes: 'bare', index: '*'}");
+
+        // Its first buckets follow another granularity, and some lie outside what a bucket's _id can date.
+        db.create("history", "timeseries: {timeField: 'at'}");
+        db.insert("history", 20, i -> "{at: {$date: %d}}".formatted((i - 10) * 500_000_123_456L));
+        db.run("{collMod: 'history', timeseries: {granularity: 'hours'}}");
+        db.insert("history", 20, i -> measurement(i, 1));
     }
 
     private static RawBsonDocument oddNames() {

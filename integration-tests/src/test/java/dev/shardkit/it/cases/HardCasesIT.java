@@ -1,8 +1,12 @@
 package dev.shardkit.it.cases;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.mongodb.client.model.Filters;
 import dev.shardkit.it.Dump;
 import dev.shardkit.it.cluster.Clusters;
 import java.util.stream.Stream;
+import org.bson.BsonDateTime;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -31,6 +35,9 @@ class HardCasesIT {
         Repo repo = scratch.backup(source, "--route", "direct");
         Db target = scratch.namesake(source, Clusters.twoShards());
         repo.assertRestores(target, original);
+        assertThat(target.collection("history").countDocuments(Filters.lt("at", new BsonDateTime(0))))
+                .as("measurements from before 1970, found by their time")
+                .isEqualTo(10);
 
         Stream.of("types", "capped", "clustered", "system.js").forEach(name -> target.insert(name, "{_id: 'later'}"));
         target.insert("weather", DataCases.measurement(9999, 1));

@@ -88,6 +88,24 @@ class PlacementIT {
         scratch.backup(source).assertRestores(scratch.namesake(source, Clusters.threeShards()), source.dump());
     }
 
+    @Test
+    @Tag(Clusters.MAIN_PATH)
+    void anUnshardedCollectionIsFoundAwayFromWhereItsDatabaseBegan() {
+        Db source = overThreeShards();
+        source.insert("c", "{_id: 1, k: 1}");
+        if (!Clusters.version().startsWith("7.")) {
+            // What moveCollection leaves, without its minutes of waiting.
+            source.run("{createUnsplittableCollection: 'moved', dataShard: 'shard2'}");
+        }
+        source.insert("moved", "{_id: 1}");
+        source.insert("follows", "{_id: 2}");
+        source.create("view", "viewOn: 'moved', pipeline: []");
+        source.admin().run("{movePrimary: '%s', to: 'shard1'}", source.name());
+
+        scratch.backup(source, "--route", "direct")
+                .assertRestores(scratch.namesake(source, Clusters.standalone()), source.dump());
+    }
+
     private Db overThreeShards() {
         Db db = scratch.database(Clusters.threeShards());
         db.admin().run("{enableSharding: '%s', primaryShard: 'shard0'}", db.name());

@@ -19,6 +19,7 @@ final class ShardingCases {
         ranged(db);
         zoned(db);
         timeSeries(db);
+        altered(db);
     }
 
     static void assertWellPlaced(Db db) {
@@ -98,6 +99,27 @@ final class ShardingCases {
         db.insert("bySensor", 300, i -> DataCases.measurement(i, 50));
         db.insert("byTime", 200, i -> DataCases.measurement(i * 10, 1));
         db.insert("bySensorHash", 600, i -> DataCases.measurement(i, 600));
+    }
+
+    /** States that shardCollection alone does not make. */
+    private static void altered(Db db) {
+        db.shard("refined", "{a: 1}");
+        db.zone("refined", "{a: 5}", "{a: {$maxKey: 1}}", Db.WEST);
+        db.index("refined", "{key: {a: 1, b: 'hashed'}, name: 'own name'}");
+        db.admin().run("{refineCollectionShardKey: '%s', key: {a: 1, b: 'hashed'}}", db.ns("refined"));
+        db.zone("refined", "{a: 1}", "{a: 2}", Db.EAST);
+        db.insert("refined", 100, i -> "{a: %d, b: %d}".formatted(i % 10, i));
+
+        db.shard("noKeyIndex", "{k: 'hashed'}");
+        db.insert("noKeyIndex", 100, i -> "{k: " + i + "}");
+        db.run("{dropIndexes: 'noKeyIndex', index: 'k_hashed'}");
+
+        String oddName = "ż/\n" + "n".repeat(210);
+        db.shard(oddName, "{_id: 1}", "unique: true");
+        db.insert(oddName, 100, i -> "{_id: " + i + "}");
+        db.run(
+                "{collMod: '%s', validator: {absent: {$exists: true}}, changeStreamPreAndPostImages: {enabled: true}}",
+                oddName);
     }
 
     private static void addOddKeys(Db db, String collection) {
