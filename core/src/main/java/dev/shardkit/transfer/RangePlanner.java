@@ -2,6 +2,7 @@ package dev.shardkit.transfer;
 
 import static dev.shardkit.bson.Documents.doc;
 
+import com.mongodb.MongoExecutionTimeoutException;
 import dev.shardkit.bson.Value;
 import dev.shardkit.catalog.Definition;
 import dev.shardkit.cluster.Node;
@@ -28,6 +29,8 @@ final class RangePlanner {
     private static final int MAX_RANGES = 10_000;
     private static final int SAMPLES_PER_RANGE = 16;
     private static final int PARALLEL_PROBES = 4;
+    private static final int SAMPLING_MILLIS = 2000;
+    private static final int MORE_MILLIS_PER_SAMPLE = 20;
     private static final BsonDocument NATURAL = doc("hint", doc("$natural", 1));
     private static final BsonDocument LAST = doc("hint", doc("$natural", -1));
 
@@ -91,7 +94,10 @@ final class RangePlanner {
                         .toList());
     }
 
-    /** The bounds come from a sample of the collection as it is now: any bounds give the same documents. */
+    /**
+     * The bounds come from a sample of the collection as it is now: any bounds give the same documents. Sampling can take
+     * most of a minute after many deletes or migrations, and the snapshot ages meanwhile, so it is given up when slow.
+     */
     private Mono<List<Range>> byId(int count) {
         Query sample = Query.aggregate(
                 share.stored().database(),
@@ -107,7 +113,9 @@ final class RangePlanner {
                                         List.of(doc(
                                                 "$in", List.of(doc("$type", "$_id"), List.of("minKey", "maxKey"))))))),
                 doc("$sort", doc("_id", 1)));
-        return node.documents(sample.preferring(snapshot.preference()).withoutTimeout())
+        BsonDocument limit = doc("maxTimeMS", SAMPLING_MILLIS + MORE_MILLIS_PER_SAMPLE * count * SAMPLES_PER_RANGE);
+        return node.documents(
+                        sample.with(limit).preferring(snapshot.preference()).withoutTimeout())
                 .collectList()
                 .map(ids -> {
                     List<BsonDocument> bounds = new ArrayList<>(List.of(doc("_id", new BsonMinKey())));
@@ -123,7 +131,8 @@ final class RangePlanner {
                     // An upper bound is never included, not even the greatest.
                     ranges.add(Range.of(find(doc("filter", doc("_id", new BsonMaxKey())))));
                     return ranges;
-                });
+                })
+                .onErrorReturn(MongoExecutionTimeoutException.class, whole());
     }
 
     /**

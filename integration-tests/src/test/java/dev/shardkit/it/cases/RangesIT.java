@@ -75,6 +75,22 @@ class RangesIT {
         }
     }
 
+    @Test
+    void aCollectionThatIsSlowToSampleIsReadWhole() {
+        Db db = scratch.database(Clusters.standalone());
+        db.insert("slow", 900, i -> padded("" + i));
+        Repo repo;
+        db.admin().run("{configureFailPoint: 'maxTimeAlwaysTimeOut', mode: 'alwaysOn'}");
+        try {
+            repo = scratch.backup(db, "--range-size", "10kB");
+        } finally {
+            db.admin().run("{configureFailPoint: 'maxTimeAlwaysTimeOut', mode: 'off'}");
+        }
+
+        assertThat(repo.segments().get("slow")).hasSize(1);
+        repo.assertRestores(db, db.dump(), "--drop");
+    }
+
     private Repo assertCut(Db db, Object... options) {
         Repo repo = scratch.backup(db, "--range-size", "10kB", List.of(options));
         repo.segments().forEach((name, files) -> assertThat(files).as(name).hasSizeGreaterThan(3));

@@ -40,7 +40,9 @@ class ShardKeysIT {
     void threeShardsToFiveDirectlyAndThenToTwoOverAnEarlierCopy() {
         Db two = scratch.namesake(source, Clusters.twoShards());
         assertSpreads(scratch.backup(source, "--route", "mongos"), two);
-        try (TestCluster cluster = Clusters.startPrivate(SandboxSpec.sharded(5))) {
+        // The server's own default, which placing chunks must not have to wait out.
+        SandboxSpec spec = SandboxSpec.sharded(5).withParameter("orphanCleanupDelaySecs", 900);
+        try (TestCluster cluster = Clusters.startPrivate(spec)) {
             Db five = new Db(cluster, source.name());
             assertSpreads(direct, five, "--route", "direct");
             assertSpreads(scratch.backup(five), two, "--drop");
