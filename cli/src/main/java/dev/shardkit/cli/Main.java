@@ -39,8 +39,12 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
-        System.exit(run(
-                new Console(System.out, System.err, System.getenv(), Boolean.getBoolean("shardkit.terminal")), args));
+        int code = run(
+                new Console(System.out, System.err, System.getenv(), Boolean.getBoolean("shardkit.terminal")), args);
+        if (code == 0) {
+            StartupArchive.saveIfAsked();
+        }
+        System.exit(code);
     }
 
     /** Runs one command line, and gives its exit code. */

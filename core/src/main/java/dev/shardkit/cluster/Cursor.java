@@ -22,7 +22,6 @@ final class Cursor {
     private static final Duration REPLY_TIMEOUT = Duration.ofMinutes(2);
 
     private static final Duration KILL_TIMEOUT = Duration.ofSeconds(2);
-    private static final int READ_AHEAD_LIMIT = 4 << 20;
 
     private final Node node;
     private final ClientSession session;
@@ -58,7 +57,7 @@ final class Cursor {
                 .then();
     }
 
-    /** After a small batch the next is fetched at once, while this one is worked on; after a large one, on demand. */
+    /** Fetches only on demand, which bounds memory. A consumer that wants overlap asks before it has finished. */
     private Mono<Batch> after(Batch last) {
         if (id == 0) {
             return Mono.empty();
@@ -67,10 +66,8 @@ final class Cursor {
         if (batchBytes > 0 && last.count() > 0) {
             getMore.append("batchSize", new BsonInt64(Math.max(1, (long) batchBytes * last.count() / last.length())));
         }
-        Mono<Batch> next = fetch(getMore, ReadPreference.primary(), "nextBatch");
-        return last.length() <= READ_AHEAD_LIMIT
-                ? next
-                : Mono.just(getMore).hide().flatMap(demanded -> next);
+        // hide() keeps Reactor from fusing the two steps, which would send the command at once.
+        return Mono.just(getMore).hide().flatMap(demanded -> fetch(demanded, ReadPreference.primary(), "nextBatch"));
     }
 
     private Mono<Batch> fetch(BsonDocument command, ReadPreference preference, String field) {

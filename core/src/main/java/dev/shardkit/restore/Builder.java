@@ -161,16 +161,14 @@ final class Builder {
                                     definition.capped(),
                                     definition.options().containsKey("validator")),
                             progress))
-                    .then(requireCount(item, stored));
+                    .flatMap(smooth -> requireCount(item, stored, smooth && direct.isEmpty()));
         });
     }
 
-    private Mono<Void> load(Mapping.Mapped item, Load.Target target, JobListener progress) {
+    private Mono<Boolean> load(Mapping.Mapped item, Load.Target target, JobListener progress) {
         Load.Volume volume = volume(item);
-        RoutingTable routing = target.routing();
-        // Hashed keys scatter every batch. Ranged ones tend to follow the segments, so distant segments are read
-        // together.
-        int readers = routing == null || routing.key().startsHashed() ? 1 : volume.readers(shards.size());
+        // Neighbouring segments come from one shard and tend to go to one, so distant ones are read together.
+        int readers = target.routing() == null ? 1 : volume.readers(shards.size());
         List<Segment> segments = item.source().segments();
         Flux<Batch> batches = Flux.fromIterable(segments)
                 .buffer((segments.size() + readers - 1) / readers)
@@ -178,16 +176,32 @@ final class Builder {
         return withHeap(item, new Load(cluster, target, volume, direct).run(batches, progress));
     }
 
-    /** Counts through the router, and only what a majority holds, so that neither a misplaced nor a rolled-back document passes. */
-    private Mono<Void> requireCount(Mapping.Mapped item, Namespace stored) {
+    /**
+     * Counts through the router once a majority holds the load, so that no misplaced or rolled-back document passes.
+     *
+     * @param acknowledged whether the servers themselves placed and acknowledged each document. Then only a rollback or a
+     *     crash can have lost one, and that lowers their running counts too; so if those agree, no scan is needed
+     */
+    private Mono<Void> requireCount(Mapping.Mapped item, Namespace stored, boolean acknowledged) {
         long expected = item.source().tally().documents();
-        Query count = Query.aggregate(stored.database(), stored.collection(), doc("$count", "n"))
-                .withoutTimeout();
+        Query running = Query.aggregate(
+                stored.database(),
+                stored.collection(),
+                doc("$collStats", doc("count", doc())),
+                doc("$group", doc("_id", 0, "n", doc("$sum", "$count"))));
+        Query scan = Query.aggregate(stored.database(), stored.collection(), doc("$count", "n"));
         return Snapshot.now(cluster, ReadPreference.primary())
-                .flatMap(now -> cluster.servers().query(now.after(count)))
-                .map(result -> result.isEmpty() ? 0 : Documents.number(result.get(0), "n"))
+                .flatMap(now -> (acknowledged ? count(now.after(running)) : Mono.<Long>empty())
+                        .filter(found -> found == expected)
+                        .switchIfEmpty(count(now.after(scan))))
                 .filter(found -> found != expected)
                 .flatMap(found -> Mono.error(new Miscount(item.name(), found, expected)));
+    }
+
+    private Mono<Long> count(Query query) {
+        return cluster.servers()
+                .query(query.withoutTimeout())
+                .map(result -> result.isEmpty() ? 0 : Documents.number(result.get(0), "n"));
     }
 
     /** Reads the collection through, which checks it. */

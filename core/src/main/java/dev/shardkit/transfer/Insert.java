@@ -24,6 +24,8 @@ final class Insert {
     private int count;
     private long bytes;
 
+    record Sent(long bytes, int tries) {}
+
     Insert(Load.Target target, Servers destination, BsonDocument head, int limit) {
         this.target = target;
         this.destination = destination;
@@ -47,10 +49,10 @@ final class Insert {
     }
 
     /**
-     * Sends it, and gives the bytes of its documents. Once a try has failed, nobody knows which of them arrived, so they
+     * Once a try has failed, nobody knows which of them arrived, so they
      * all go again and duplicates are taken for ones that did. The count at the end of the load is what proves it.
      */
-    Mono<Long> send() {
+    Mono<Sent> send() {
         command.endArray(array);
         RawBsonDocument whole = command.build();
         AtomicInteger tries = new AtomicInteger();
@@ -62,7 +64,7 @@ final class Insert {
                 })
                 .timeout(Duration.ofMinutes(10))
                 .retryWhen(Faults.retry())
-                .thenReturn(bytes);
+                .map(reply -> new Sent(bytes, tries.get()));
     }
 
     private void check(RawBsonDocument sent, RawBsonDocument reply, boolean again) {

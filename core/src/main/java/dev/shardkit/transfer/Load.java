@@ -32,10 +32,10 @@ import reactor.core.publisher.Mono;
  * that each command goes to one shard and a router has only to pass it on.
  */
 public final class Load {
-    private static final int COMMAND_BYTES = Integer.getInteger("cb", 2 << 20);
+    private static final int COMMAND_BYTES = 2_000_000;
     private static final int ALL_COMMANDS_BYTES = 32 << 20;
     private static final int IN_FLIGHT_BYTES = 32 << 20;
-    private static final int PER_SHARD = Integer.getInteger("ps", 2);
+    private static final int PER_SHARD = 2;
     private static final String UNSHARDED = "";
 
     private final Cluster cluster;
@@ -67,7 +67,7 @@ public final class Load {
             return Math.min(4 * bytes, unit * (4 + 3L * inFlight(shards)) + (long) shards * commandBytes(shards));
         }
 
-        /** How many sources may be read at once, so that a ranged key keeps every shard busy. */
+        /** How many sources may be read at once, to keep every shard busy. */
         public int readers(int shards) {
             return largestDocument > COMMAND_BYTES ? 1 : Math.min(8, shards);
         }
@@ -110,16 +110,20 @@ public final class Load {
         this.inFlight = target.inOrder() ? 1 : volume.inFlight(shards);
     }
 
-    /** Completes once the primaries have every document. It does not wait for their secondaries. */
-    public Mono<Void> run(Flux<Batch> batches, JobListener listener) {
+    /**
+     * Completes once the primaries have every document. It does not wait for their secondaries.
+     *
+     * @return whether each command went through at its first try, so that each document was acknowledged
+     */
+    public Mono<Boolean> run(Flux<Batch> batches, JobListener listener) {
         return Flux.defer(() -> {
                     Sorter sorter = new Sorter();
                     return batches.concatMap(batch -> Flux.fromIterable(sorter.add(batch)), 0)
                             .concatWith(Flux.defer(() -> Flux.fromIterable(sorter.open.values())));
                 })
                 .flatMap(Insert::send, inFlight, 1)
-                .doOnNext(listener::advance)
-                .then();
+                .doOnNext(sent -> listener.advance(sent.bytes()))
+                .reduce(true, (smooth, sent) -> smooth && sent.tries() == 1);
     }
 
     /** Keeps one open command for each shard. */

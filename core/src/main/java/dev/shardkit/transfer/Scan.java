@@ -33,7 +33,7 @@ import reactor.core.publisher.Mono;
 /** Reads the selected collections of a deployment as of one snapshot, all shards in parallel. */
 public final class Scan {
     /** Replies of this size cost least: small enough for the processor's cache, large enough to spread a round trip. */
-    private static final int BATCH_BYTES = 2 << 20;
+    private static final int BATCH_BYTES = 1_900_000;
 
     /** The most that a range holds at once: a 16 MiB reply in the driver's buffer, its copy, and the one before. */
     private static final long HEAP_PER_RANGE = 56L << 20;
