@@ -77,6 +77,17 @@ final class FolderStorage implements Storage {
     }
 
     @Override
+    public Mono<Long> size(String name) {
+        return io("read", name, () -> {
+            try {
+                return Files.size(root.resolve(name));
+            } catch (NoSuchFileException e) {
+                throw new Missing(locate(name));
+            }
+        });
+    }
+
+    @Override
     public Flux<String> list(String folder) {
         return io("list", folder, () -> {
                     try (Stream<Path> entries = Files.list(root.resolve(folder))) {

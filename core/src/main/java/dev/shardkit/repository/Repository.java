@@ -48,7 +48,7 @@ public final class Repository {
 
     private static <T> Mono<T> using(String location, boolean create, Function<Repository, Mono<T>> work) {
         return Mono.using(
-                () -> storageAt(location),
+                () -> new CheckedStorage(storageAt(location)),
                 storage -> Marker.check(storage, create).then(Mono.defer(() -> work.apply(new Repository(storage)))));
     }
 

@@ -27,6 +27,11 @@ public interface Storage extends AutoCloseable {
     /** The object in pieces of any size, read as they are asked for; or {@link Missing}. */
     Flux<ByteBuffer> read(String name);
 
+    /** How many bytes the store holds of an object; or {@link Missing}. Asked after every write, so worth overriding. */
+    default Mono<Long> size(String name) {
+        return read(name).reduce(0L, (sum, piece) -> sum + piece.remaining());
+    }
+
     /**
      * The last parts of the names directly under a folder, sub-folders and the remains of unfinished writes included.
      * Empty if there is no such folder.
