@@ -57,6 +57,8 @@ final class Locks {
                 .filter(Layout::isId)
                 .filterWhen(this::lapsed)
                 .concatMap(id -> storage.write(Layout.revocation(id), Flux.empty())
+                        // Another writer has finished the same sweep just now.
+                        .onErrorComplete(Storage.Missing.class)
                         .then(release(id))
                         .doOnSuccess(done -> listener.notice("Cleaned up after the interrupted backup " + id + ".")))
                 .then();
@@ -74,9 +76,24 @@ final class Locks {
     private Mono<Void> release(String id) {
         return storage.list(Layout.BACKUPS)
                 .hasElement(id)
-                .flatMap(committed -> committed ? Mono.empty() : deleteData(id, name -> false))
+                .flatMap(committed -> committed ? Mono.empty() : discard(id))
+                .then(deleteUnfinished(Layout.BACKUPS, id))
+                .then(deleteUnfinished(Layout.LOCKS, id))
                 .then(storage.delete(Layout.lock(id)))
                 .then(storage.delete(Layout.revocation(id)));
+    }
+
+    /** The last delete removes the folder if failed writes have left it empty. */
+    private Mono<Void> discard(String id) {
+        return deleteData(id, name -> false).then(storage.delete(Layout.data(id) + "/" + Layout.CONTENTS));
+    }
+
+    /** The remains of a manifest or lock that its writer died in the middle of. */
+    private Mono<Void> deleteUnfinished(String folder, String id) {
+        return storage.list(folder)
+                .filter(name -> name.startsWith("." + id))
+                .concatMap(name -> storage.delete(folder + "/" + name))
+                .then();
     }
 
     private Mono<Segment> renew(String id) {
