@@ -9,6 +9,7 @@ import dev.shardkit.catalog.Reserved;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Query;
+import dev.shardkit.cluster.ServerError;
 import dev.shardkit.routing.ZoneRange;
 import dev.shardkit.support.Owner;
 import dev.shardkit.support.ShardkitException;
@@ -18,6 +19,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
@@ -33,6 +36,7 @@ final class Journal {
     static final Duration RENEWAL = Duration.ofSeconds(3);
 
     private static final String PREFIX = "restore.";
+    private static final String VIEWS = "system.views";
     private static final String JOB = "job";
     private static final int WRITES_PER_COMMAND = 1000;
 
@@ -175,9 +179,19 @@ final class Journal {
                 .then();
     }
 
+    /** Proving a view or time series makes a {@code system.views}, which would keep the database in sight for good. */
     Mono<Void> end() {
+        return Listed.in(cluster, Reserved.DATABASE)
+                .map(listed ->
+                        listed.stream().map(each -> each.name().collection()).collect(Collectors.toSet()))
+                .filter(Set.of(PREFIX + id, VIEWS)::equals)
+                .flatMap(last -> drop(VIEWS).onErrorComplete(ServerError.class))
+                .then(drop(PREFIX + id));
+    }
+
+    private Mono<Void> drop(String collection) {
         return cluster.servers()
-                .write(Reserved.DATABASE, doc("drop", PREFIX + id))
+                .write(Reserved.DATABASE, doc("drop", collection))
                 .then();
     }
 

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -52,7 +51,7 @@ final class Leftovers {
         return Journal.all(cluster)
                 .flatMapIterable(Function.identity())
                 .concatMap(journal -> journal.read().flatMap(state -> {
-                    if (state.items().stream().map(Journal.Item::target).anyMatch(ours::contains)) {
+                    if (overlaps(state, ours)) {
                         return outlive(journal, state);
                     }
                     if (!state.owner().knownDead() && state.silence().compareTo(UNRELATED_LEASE) < 0) {
@@ -66,6 +65,23 @@ final class Leftovers {
                     return Mono.just(new Dead(journal, state));
                 }))
                 .collectList();
+    }
+
+    /**
+     * Two restores that start together miss each other in {@link #find}. Each looks again once its own journal is
+     * written, so at least one sees the other. If both do, the one with the greater id gives way at once, and the other
+     * waits for that.
+     */
+    Mono<Void> requireAlone(Journal ours, Plan plan) {
+        return Journal.all(cluster)
+                .flatMapIterable(Function.identity())
+                .filter(rival -> !rival.id().equals(ours.id()))
+                .concatMap(rival -> rival.read()
+                        .filter(state -> overlaps(state, plan.names()))
+                        .flatMap(state ->
+                                rival.id().compareTo(ours.id()) < 0 ? Mono.just(state) : nextSign(rival, state)))
+                .next()
+                .flatMap(state -> Mono.error(running(state)));
     }
 
     /** Discards dead restores, and staging collections that no journal accounts for. */
@@ -109,26 +125,41 @@ final class Leftovers {
     }
 
     private Mono<Dead> outlive(Journal journal, Journal.State first) {
-        Predicate<Journal.State> dead =
-                state -> state.owner().knownDead() || state.silence().compareTo(LEASE) > 0;
-        if (dead.test(first)) {
+        if (dead(first)) {
             return Mono.just(new Dead(journal, first));
         }
         listener.notice("Another restore of " + targets(first) + " has not ended. Waiting up to " + LEASE.toSeconds()
                 + " s for a sign of life.");
+        return nextSign(journal, first)
+                .filter(Leftovers::dead)
+                .map(state -> new Dead(journal, state))
+                .switchIfEmpty(Mono.error(() -> running(first)));
+    }
+
+    /** The journal once its owner has renewed it or is dead; empty if it has ended. */
+    private static Mono<Journal.State> nextSign(Journal journal, Journal.State first) {
         return journal.read()
-                .delaySubscription(Duration.ofMillis(500))
+                .delaySubscription(Duration.ofMillis(200))
                 .singleOptional()
                 .repeat()
                 .filter(now -> now.isEmpty()
-                        || dead.test(now.get())
+                        || dead(now.get())
                         || !now.get().renewedAt().equals(first.renewedAt()))
                 .next()
-                .map(now -> new Dead(
-                        journal,
-                        now.filter(dead)
-                                .orElseThrow(() -> new ShardkitException("Another restore of " + targets(first)
-                                        + " is running. Let it end, or stop it, first."))));
+                .flatMap(Mono::justOrEmpty);
+    }
+
+    private static boolean dead(Journal.State state) {
+        return state.owner().knownDead() || state.silence().compareTo(LEASE) > 0;
+    }
+
+    private static boolean overlaps(Journal.State state, Set<Namespace> names) {
+        return state.items().stream().map(Journal.Item::target).anyMatch(names::contains);
+    }
+
+    private static ShardkitException running(Journal.State state) {
+        return new ShardkitException(
+                "Another restore of " + targets(state) + " is running. Let it end, or stop it, first.");
     }
 
     private Mono<Void> putZonesBack(Journal.Item item) {

@@ -107,6 +107,7 @@ public final class Restore {
         Staging staging = new Staging(plan, builder, new Ddl(cluster), journal.id());
         listener.phase("Loading and indexing", staging.bytes());
         return journal.begin(plan)
+                .then(stop.guard(leftovers.requireAlone(journal, plan)))
                 .then(stop.guard(journal.holding(staging.run(listener))))
                 .onErrorResume(error -> tidy(builder.settled().then(leftovers.discard(journal)))
                         .then(Mono.error(annotate(error, "No collection on the target was changed."))))
