@@ -10,9 +10,9 @@ import com.mongodb.connection.ClusterConnectionMode;
 import com.mongodb.connection.ClusterDescription;
 import com.mongodb.connection.ClusterType;
 import com.mongodb.connection.ServerDescription;
-import com.mongodb.reactivestreams.client.MongoClients;
 import dev.shardkit.bson.Documents;
 import dev.shardkit.bson.RawBuilder;
+import dev.shardkit.support.Clients;
 import dev.shardkit.support.ShardkitException;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -32,7 +32,7 @@ public final class Servers implements AutoCloseable {
 
     Servers(MongoClientSettings settings, String name) {
         this.settings = settings;
-        this.any = new Node(MongoClients.create(settings), name);
+        this.any = new Node(Clients.create(settings), name);
     }
 
     /** A server that is up and fits the preference. Routers all fit: they pass the preference on to the shards. */
@@ -112,7 +112,7 @@ public final class Servers implements AutoCloseable {
             throw new ShardkitException("The connection to " + any + " is closed.");
         }
         return nodes.computeIfAbsent(
-                address, at -> new Node(MongoClients.create(ClientSettings.forServer(settings, at)), at.toString()));
+                address, at -> new Node(Clients.create(ClientSettings.forServer(settings, at)), at.toString()));
     }
 
     @Override

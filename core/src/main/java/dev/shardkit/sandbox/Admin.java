@@ -1,16 +1,11 @@
 package dev.shardkit.sandbox;
 
-import com.mongodb.MongoClientSettings;
 import com.mongodb.MongoCommandException;
 import com.mongodb.MongoException;
-import com.mongodb.connection.TransportSettings;
 import com.mongodb.reactivestreams.client.MongoClient;
-import com.mongodb.reactivestreams.client.MongoClients;
+import dev.shardkit.support.Clients;
 import dev.shardkit.support.ShardkitException;
 import java.time.Duration;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.bson.Document;
 import reactor.core.publisher.Mono;
@@ -67,7 +62,7 @@ record Admin(Access access) {
 
     private static <T> Mono<T> connected(Access as, SandboxServer server, Function<MongoClient, Mono<T>> work) {
         return Mono.usingWhen(
-                        Mono.fromSupplier(() -> connect(as.settings(as.directUri(server.port())))),
+                        Mono.fromSupplier(() -> Clients.create(as.settings(as.directUri(server.port())))),
                         work,
                         client -> Blocking.run(client::close))
                 .onErrorMap(
@@ -75,25 +70,6 @@ record Admin(Access access) {
                         failure -> new ShardkitException(
                                 "Cannot set up the sandbox server " + server + ": " + failure.getMessage(), failure))
                 .or(server.failureOnExit());
-    }
-
-    /**
-     * With the driver's own thread pool, a read that ends just as the client closes is rejected, and the JDK prints that
-     * as a stack trace. This pool drops it.
-     */
-    private static MongoClient connect(MongoClientSettings settings) {
-        var threads = new ThreadPoolExecutor(
-                0,
-                Integer.MAX_VALUE,
-                1,
-                TimeUnit.SECONDS,
-                new SynchronousQueue<>(),
-                new ThreadPoolExecutor.DiscardPolicy());
-        return MongoClients.create(MongoClientSettings.builder(settings)
-                .transportSettings(TransportSettings.asyncBuilder()
-                        .executorService(threads)
-                        .build())
-                .build());
     }
 
     private static Mono<Document> hello(MongoClient client) {
