@@ -72,7 +72,8 @@ public final class Cluster implements AutoCloseable {
     private static ShardkitException unreachable(Servers servers, MongoTimeoutException error) {
         List<String> reasons = servers.description().getServerDescriptions().stream()
                 .filter(server -> server.getException() != null)
-                .map(server -> server.getAddress() + ": " + Words.reason(requireNonNull(server.getException())))
+                .map(server ->
+                        server.getAddress() + ": " + Faults.whyUnreachable(requireNonNull(server.getException())))
                 .toList();
         return new ShardkitException(
                 "Cannot connect to " + servers + " ("

@@ -7,6 +7,8 @@ import com.mongodb.MongoSecurityException;
 import com.mongodb.MongoSocketException;
 import com.mongodb.MongoTimeoutException;
 import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Words;
+import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
@@ -28,13 +30,19 @@ public final class Faults {
             return error.getCause() != null && passing(error.getCause());
         }
         if (error instanceof ServerError refusal) {
-            return PASSING.contains(refusal.code());
+            return PASSING.contains(refusal.code()) && !lacksSecondary(refusal);
         }
         return error instanceof MongoSocketException
                 || error instanceof MongoTimeoutException
                 || error instanceof MongoConnectionPoolClearedException
                 || error instanceof TimeoutException
                 || (error instanceof MongoException driver && PASSING.contains(driver.getCode()));
+    }
+
+    /** A router says so only after 15 s of looking, and no election makes a secondary. */
+    private static boolean lacksSecondary(ServerError refusal) {
+        return refusal.code() == ServerError.NO_MEMBER_FITS
+                && Words.message(refusal).contains("\"secondary\"");
     }
 
     /** Keeps trying for long enough to sit out an election. */
@@ -47,6 +55,17 @@ public final class Faults {
                 .maxBackoff(Duration.ofSeconds(5))
                 .filter(when)
                 .onRetryExhaustedThrow((spec, signal) -> signal.failure());
+    }
+
+    /** Java's own words for a certificate that it rejects do not say whose it is, or that it is one. */
+    static String whyUnreachable(Throwable error) {
+        for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+            if (cause instanceof CertificateException) {
+                return "its certificate is not trusted, as it must be valid for that name and signed by an authority in --tls-ca-file: "
+                        + Words.reason(error);
+            }
+        }
+        return Words.reason(error);
     }
 
     /** Every error that leaves a job passes through here. */

@@ -12,6 +12,7 @@ public final class ServerError extends ShardkitException {
     public static final int UNAUTHORIZED = 13;
     public static final int NAMESPACE_NOT_FOUND = 26;
     public static final int INDEX_NOT_FOUND = 27;
+    public static final int NO_MEMBER_FITS = 133;
     public static final int SNAPSHOT_TOO_OLD = 239;
     public static final int DUPLICATE_KEY = 11000;
     public static final int UNKNOWN_FIELD = 40415;

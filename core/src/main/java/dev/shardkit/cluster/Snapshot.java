@@ -68,6 +68,11 @@ public final class Snapshot {
         return preference;
     }
 
+    /** The same moment, read from primaries. */
+    public Snapshot fromPrimaries() {
+        return new Snapshot(cluster, ReadPreference.primary(), time, clusterTime);
+    }
+
     /** The query, reading as of this snapshot. */
     public Query at(Query query) {
         return concerned(query, doc("level", "snapshot", "atClusterTime", time));

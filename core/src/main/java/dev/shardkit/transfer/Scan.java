@@ -120,10 +120,18 @@ public final class Scan {
                         collection -> Size.of(
                                         cluster,
                                         collection.definition(),
-                                        catalog.snapshot().preference())
+                                        snapshotFor(cluster, catalog, collection)
+                                                .preference())
                                 .map(sizes -> Map.entry(collection.name(), sizes)),
                         PARALLEL_QUERIES)
                 .collectMap(Map.Entry::getKey, Map.Entry::getValue);
+    }
+
+    /** The read preference is for the shards. Config servers hold little, and need not have a member that fits it. */
+    private static Snapshot snapshotFor(Cluster cluster, Catalog catalog, SourceCollection collection) {
+        return cluster.sharded() && collection.shards().isEmpty()
+                ? catalog.snapshot().fromPrimaries()
+                : catalog.snapshot();
     }
 
     private static List<Share> shares(
@@ -197,7 +205,7 @@ public final class Scan {
 
     /** A range that fails is read again. Only if its server is gone, and its record numbers with it, is the share. */
     private <R> Mono<List<R>> read(Share share, Sink<R> sink) {
-        Snapshot snapshot = catalog.snapshot();
+        Snapshot snapshot = snapshotFor(cluster, catalog, share.collection());
         // No transaction touches what lives on the config servers.
         Mono<Node> pick =
                 Mono.defer(() -> share.routed() && share.collection().shards().isEmpty()
