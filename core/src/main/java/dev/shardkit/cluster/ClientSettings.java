@@ -24,6 +24,10 @@ final class ClientSettings {
     private static final int SELECTION_SECONDS = 10;
     private static final int ONE_SERVER_SELECTION_SECONDS = 3;
 
+    private static final String INVALID = "The URI is not a valid connection string";
+    private static final String HOW_IT_READS =
+            ". It reads mongodb://USER:PASSWORD@HOST:PORT/?OPTION=VALUE, with each of : / ? # [ ] @ % in the user name and password percent-encoded.";
+
     private ClientSettings() {}
 
     static MongoClientSettings of(Connection connection) {
@@ -87,15 +91,16 @@ final class ClientSettings {
     }
 
     private static ConnectionString parse(String uri) {
+        // The driver would take the user and the start of the password for a host and port, and connect there.
+        if (uri.matches("[^/]*//[^/?@]*/[^?]*@.*")) {
+            throw new ShardkitException(INVALID + HOW_IT_READS);
+        }
         try {
             return new ConnectionString(uri);
         } catch (IllegalArgumentException | MongoException e) {
             // The driver quotes the part that it rejects, and with a stray character that is a piece of the password.
             boolean secret = uri.contains("@") || uri.toLowerCase(Locale.ROOT).contains("password");
-            throw new ShardkitException("The URI is not a valid connection string"
-                    + (secret
-                            ? ". It reads mongodb://USER:PASSWORD@HOST:PORT/?OPTION=VALUE, with each of : / ? # [ ] @ % in the user name and password percent-encoded."
-                            : ": " + e.getMessage()));
+            throw new ShardkitException(INVALID + (secret ? HOW_IT_READS : ": " + e.getMessage()));
         }
     }
 
