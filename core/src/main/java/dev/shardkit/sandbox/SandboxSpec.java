@@ -60,7 +60,6 @@ public record SandboxSpec(
                     version.matches("\\d{1,3}\\.\\d{1,3}\\.\\d{1,3}"),
                     "'" + version + "' is not a server version. Give all three numbers, as in " + DEFAULT_VERSION
                             + ".");
-            require(ServerBinaries.isSupported(version), "MongoDB " + version + " is too old. Use 7.0 or later.");
         }
         require(
                 cacheGb >= SMALLEST_CACHE_GB,
@@ -116,7 +115,7 @@ public record SandboxSpec(
                 port);
     }
 
-    /** Exactly this server version. Without it, any from 7.0 on that the machine has will do. */
+    /** Exactly this server version, even one too old for the jobs. Without it, any from 7.0 on that the machine has will do. */
     public SandboxSpec withVersion(String version) {
         return new SandboxSpec(
                 topology,

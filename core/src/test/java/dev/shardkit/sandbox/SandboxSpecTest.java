@@ -15,7 +15,6 @@ class SandboxSpecTest {
         assertThatThrownBy(() -> spec.withMembers(8)).hasMessageContaining("members, not 8");
         assertThatThrownBy(() -> spec.withPort(70_000)).hasMessageContaining("70000 is not a port");
         assertThatThrownBy(() -> spec.withCacheGb(0.1)).hasMessageContaining("not 0.1");
-        assertThatThrownBy(() -> spec.withVersion("6.0.20")).hasMessageContaining("6.0.20 is too old");
         assertThatThrownBy(() -> SandboxSpec.standalone().withMembers(3)).hasMessageContaining("replica set");
         assertThatThrownBy(() -> SandboxSpec.replicaSet().withRouters(1)).hasMessageContaining("sharded cluster");
     }

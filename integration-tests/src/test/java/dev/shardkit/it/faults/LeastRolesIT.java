@@ -1,0 +1,156 @@
+package dev.shardkit.it.faults;
+
+import static dev.shardkit.it.faults.Setup.rows;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.shardkit.cluster.Route;
+import dev.shardkit.it.Cli;
+import dev.shardkit.it.Dump;
+import dev.shardkit.it.cluster.Clusters;
+import dev.shardkit.it.cluster.SandboxCluster;
+import dev.shardkit.sandbox.SandboxSpec;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Every job works under key file auth with just the roles that the docs list, and says what is wrong with fewer. */
+class LeastRolesIT {
+    private static final Map<String, String> SHARD_PASSWORD = Map.of("SHARDKIT_SHARD_PASSWORD", Logins.PASSWORD);
+    private static final AtomicInteger EDITIONS = new AtomicInteger();
+
+    @TempDir
+    static Path repository;
+
+    private static SandboxCluster cluster;
+    private static Logins logins;
+    private static Shop shop;
+    private static Dump stored;
+
+    @TempDir
+    Path folder;
+
+    @BeforeAll
+    static void start() {
+        cluster = Clusters.startPrivate(SandboxSpec.sharded(2).withAuth("root", "root-password"));
+        logins = new Logins(cluster);
+        logins.create("reader", "backup");
+        logins.create("monitor", "backup", "clusterMonitor");
+        logins.create("writer", "restore", "readWriteAnyDatabase", "clusterManager");
+        logins.createOnShards("shardReader", "backup");
+        logins.createOnShards("shardWriter", "restore");
+        shop = Shop.open(cluster.client());
+        stored = shop.dump();
+        Cli.run("backup", "--uri", cluster.uri(), "--repo", repository).succeeded();
+    }
+
+    @AfterAll
+    static void stop() {
+        cluster.close();
+    }
+
+    @Test
+    @Tag(Clusters.MAIN_PATH)
+    void theDirectRouteNeedsOnlyBackup() {
+        backUpAndVerify("reader", "direct", "--shard-user", "shardReader");
+    }
+
+    @Test
+    void oneLoginServesWhereTheShardsKnowItToo() {
+        logins.create("everywhere", "backup");
+        logins.createOnShards("everywhere", "backup");
+
+        backUpAndVerify("everywhere", "direct");
+    }
+
+    @Test
+    @Tag(Clusters.MAIN_PATH)
+    void shardsThatRefuseTheLoginAreReadThroughMongosWithANotice() {
+        backUpAndVerify("monitor", "mongos").said("Reading through mongos", "refuses the login", "--shard-user");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MONGOS", "DIRECT"})
+    @Tag(Clusters.MAIN_PATH)
+    void aRestoreReplacesEveryKindOfCollection(Route route) {
+        shop.change("edition" + EDITIONS.incrementAndGet());
+
+        Cli.runWith(
+                        SHARD_PASSWORD,
+                        "restore",
+                        "--uri",
+                        logins.uri("writer"),
+                        "--repo",
+                        repository,
+                        "--drop",
+                        "--route",
+                        route,
+                        "--shard-user",
+                        "shardWriter")
+                .succeeded();
+
+        shop.dump().assertSameAs(stored);
+        assertThat(Setup.debris(cluster.client())).isEmpty();
+    }
+
+    @Test
+    void aReplicaSetNeedsNoClusterRoles() {
+        try (SandboxCluster set = Clusters.startPrivate(SandboxSpec.replicaSet().withAuth("root", "root-password"))) {
+            String writer = new Logins(set).create("writer", "restore", "readWriteAnyDatabase");
+            String reader = new Logins(set).create("reader", "backup");
+
+            Cli.run("restore", "--uri", writer, "--repo", repository).succeeded();
+            Cli.run("restore", "--uri", writer, "--repo", repository, "--drop").succeeded();
+            Cli.run("backup", "--uri", reader, "--repo", folder).succeeded();
+            Cli.run("verify", "--against", reader, "--repo", folder).succeeded();
+
+            new Shop(set.client()).dump().assertSameAs(stored.unsharded());
+        }
+    }
+
+    @Test
+    void tooFewRolesAreNamedAndChangeNothing() {
+        Dump before = shop.dump();
+        List<Object> backup = List.of("backup", "--repo", folder, "--uri");
+
+        Cli.run(backup, logins.uri("reader"), "--route", "mongos").failed("clusterMonitor");
+        Cli.run(backup, logins.uri("monitor"), "--route", "direct").failed("refuses the login", "--shard-user");
+        Cli.run(backup, logins.create("nobody")).failed("Not authorized");
+        Cli.run(backup, cluster.uri().replaceFirst("//.*@", "//")).failed("Not authorized");
+        Cli.run(
+                        "restore",
+                        "--repo",
+                        repository,
+                        "--drop",
+                        "--uri",
+                        logins.create("unsharded", "restore", "readWriteAnyDatabase"))
+                .failed("Not authorized");
+
+        assertThat(new Folder(folder).backups()).isEmpty();
+        shop.dump().assertSameAs(before);
+        assertThat(Setup.debris(cluster.client())).isEmpty();
+    }
+
+    private Cli.Result backUpAndVerify(String user, String route, String... options) {
+        List<Object> common = List.of("--repo", folder, "--range-size", "50kB", List.of(options));
+        Cli.Result backup = Cli.runWith(SHARD_PASSWORD, "backup", "--uri", logins.uri(user), "--json", common)
+                .succeeded();
+        Cli.runWith(SHARD_PASSWORD, "verify", "--against", logins.uri(user), "--users", common)
+                .succeeded();
+
+        BsonDocument made = backup.json().getDocument("backup");
+        assertThat(made.getString("route").getValue()).as(backup.err()).isEqualTo(route);
+        assertThat(new Folder(folder).documents(made.getString("id").getValue(), "shop.zoned"))
+                .isEqualTo(rows(cluster.client(), "shop.zoned"));
+        Cli.run("verify", "--against", cluster.uri(), "--repo", folder).succeeded();
+        return backup;
+    }
+}
