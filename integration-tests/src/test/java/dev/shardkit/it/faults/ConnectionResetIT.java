@@ -62,7 +62,7 @@ class ConnectionResetIT {
                     .map(entry -> entry.get("command", Document.class))
                     .collect(Collectors.groupingBy(
                             find -> find.get("$_startAt") + " " + find.get("min"), Collectors.counting()));
-            assertThat(readsOfRange).hasSizeGreaterThanOrEqualTo(7);
+            assertThat(readsOfRange).hasSizeBetween(7, 9);
             assertThat(readsOfRange.values().stream().filter(reads -> reads > 1))
                     .containsExactly(2L);
             assertThat(new Folder(folder).documents(backup, "reset.rows"))
