@@ -136,8 +136,9 @@ final class RangePlanner {
     }
 
     /**
-     * Ending at the document that is newest now gives a set that the collection really held at one moment. Reading on
-     * would add documents that have pushed out those already read, and they would not all fit again.
+     * Ending at the document that is newest now gives what the collection held at one moment, less any that inserts push
+     * out before the first batch. Reading on would add documents that have pushed out those already read, and they would
+     * not all fit again.
      */
     private Mono<List<Range>> upToNewest() {
         return mark(live(LAST))

@@ -64,7 +64,12 @@ final class ShardingCases {
         db.index("ranged", "{key: {k: 1, more: -1}, name: 'longer than the key'}");
         db.shard("ranged", "{k: 1}");
         db.move("ranged", "{k: 100}", "{k: 'a'}", "shard1");
-        db.insert("ranged", COUNT, i -> "{_id: %d, k: %s}".formatted(i, i % 2 == 0 ? i : "'text " + i + "'"));
+        // Shards are evened by bytes, which shows in their counts only if documents are of one size.
+        db.insert(
+                "ranged",
+                COUNT,
+                i -> "{_id: %d, k: %s}"
+                        .formatted(i, i % 2 == 0 ? i + ", more: 1" : "'t%04d'".formatted(i) + ", m: null"));
         addOddKeys(db, "ranged");
 
         db.shard("compound", "{'place.region': 1, user: 'hashed'}");
