@@ -33,7 +33,7 @@ final class ReadingOptions {
             names = "--parallel",
             paramLabel = "N",
             converter = Converters.ToCount.class,
-            description = "How many ranges to read at once. Default: what the heap holds, 6 unless it was raised.")
+            description = "How many ranges to read at once. Default: two for each core, as far as the heap allows.")
     private int parallel;
 
     @Option(

@@ -17,6 +17,7 @@ final class Insert {
     private static final int MAX_DOCUMENTS = 20_000;
 
     private final Load.Target target;
+    private final String shard;
     private final Servers destination;
     private final int limit;
     private final RawBuilder command;
@@ -26,12 +27,17 @@ final class Insert {
 
     record Sent(long bytes, int tries) {}
 
-    Insert(Load.Target target, Servers destination, BsonDocument head, int limit) {
+    Insert(Load.Target target, String shard, Servers destination, BsonDocument head, int limit) {
         this.target = target;
+        this.shard = shard;
         this.destination = destination;
         this.limit = limit;
         this.command = new RawBuilder(limit + 4096).putAll(head);
         this.array = command.startArray("documents");
+    }
+
+    String shard() {
+        return shard;
     }
 
     /** An empty command has room for any document. */

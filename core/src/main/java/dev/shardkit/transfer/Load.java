@@ -14,12 +14,14 @@ import dev.shardkit.routing.Key;
 import dev.shardkit.routing.KeyReader;
 import dev.shardkit.routing.RoutingTable;
 import dev.shardkit.support.JobListener;
+import dev.shardkit.support.Permits;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Words;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
@@ -32,7 +34,7 @@ import reactor.core.publisher.Mono;
  * that each command goes to one shard and a router has only to pass it on.
  */
 public final class Load {
-    private static final int COMMAND_BYTES = 2_000_000;
+    private static final int COMMAND_BYTES = 4_000_000;
     private static final int ALL_COMMANDS_BYTES = 32 << 20;
     private static final int IN_FLIGHT_BYTES = 32 << 20;
     private static final int PER_SHARD = 2;
@@ -43,6 +45,10 @@ public final class Load {
     private final Map<String, Servers> direct;
     private final int commandBytes;
     private final int inFlight;
+    private final int perShard;
+
+    /** Each shard has its own limit on commands, so that a run of documents for one does not crowd it. */
+    private final Map<String, Permits> lanes = new ConcurrentHashMap<>();
 
     /**
      * @param shown the name to use in messages
@@ -80,7 +86,7 @@ public final class Load {
             return Math.max(
                     2,
                     Math.min(
-                            Math.max(4, PER_SHARD * shards),
+                            Math.max(4, 2 * shards),
                             IN_FLIGHT_BYTES / Math.max(commandBytes(shards), largestDocument)));
         }
     }
@@ -108,6 +114,7 @@ public final class Load {
         this.direct = direct;
         this.commandBytes = volume.commandBytes(shards);
         this.inFlight = target.inOrder() ? 1 : volume.inFlight(shards);
+        this.perShard = shards == 1 ? inFlight : PER_SHARD;
     }
 
     /**
@@ -121,7 +128,11 @@ public final class Load {
                     return batches.concatMap(batch -> Flux.fromIterable(sorter.add(batch)), 0)
                             .concatWith(Flux.defer(() -> Flux.fromIterable(sorter.open.values())));
                 })
-                .flatMap(Insert::send, inFlight, 1)
+                .flatMap(
+                        insert -> lanes.computeIfAbsent(insert.shard(), shard -> new Permits(perShard))
+                                .with(insert.send()),
+                        inFlight,
+                        1)
                 .doOnNext(sent -> listener.advance(sent.bytes()))
                 .reduce(true, (smooth, sent) -> smooth && sent.tries() == 1);
     }
@@ -146,7 +157,8 @@ public final class Load {
                     if (insert != null) {
                         ready.add(insert);
                     }
-                    insert = new Insert(target, direct.getOrDefault(shard, cluster.servers()), head(), commandBytes);
+                    insert = new Insert(
+                            target, shard, direct.getOrDefault(shard, cluster.servers()), head(), commandBytes);
                     open.put(shard, insert);
                 }
                 insert.add(document);

@@ -26,18 +26,21 @@ import java.util.Objects;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Reads the selected collections of a deployment as of one snapshot, all shards in parallel. */
 public final class Scan {
-    /** Replies of this size cost least: small enough for the processor's cache, large enough to spread a round trip. */
-    private static final int BATCH_BYTES = 1_900_000;
+    /** Large enough to spread the cost of a command, and just under one of the driver's buffer sizes. */
+    private static final int BATCH_BYTES = 3_900_000;
 
     /** The most that a range holds at once: a 16 MiB reply in the driver's buffer, its copy, and the one before. */
     private static final long HEAP_PER_RANGE = 56L << 20;
 
+    private static final int MIN_PARALLEL = 2;
     private static final int PARALLEL_QUERIES = 8;
 
     private final Cluster cluster;
@@ -80,7 +83,11 @@ public final class Scan {
         this.throttle = new Throttle(options.maxRate());
         this.parallel = options.parallel() > 0
                 ? options.parallel()
-                : (int) Math.max(2, Math.min(32, Runtime.getRuntime().maxMemory() / HEAP_PER_RANGE));
+                : (int) Math.max(
+                        MIN_PARALLEL,
+                        Math.min(
+                                2L * Runtime.getRuntime().availableProcessors(),
+                                Runtime.getRuntime().maxMemory() / HEAP_PER_RANGE));
         this.permits = new Permits(parallel);
     }
 
@@ -211,27 +218,43 @@ public final class Scan {
                 Mono.defer(() -> share.routed() && share.collection().shards().isEmpty()
                         ? share.servers().pick(snapshot.preference())
                         : snapshot.settledNode(share.servers()));
-        return pick.flatMap(planned -> new RangePlanner(share, planned, snapshot, options.rangeBytes())
-                        .plan(readsLive(share.collection()))
-                        .flatMapIterable(Function.identity())
-                        .flatMapSequential(
-                                range -> (range.nodeBound() ? Mono.just(planned) : pick)
-                                        .flatMap(node -> permits.with(Mono.defer(
-                                                () -> sink.accept(share.collection(), batches(share, range, node)))))
-                                        .retryWhen(
-                                                range.nodeBound()
-                                                        ? Faults.retry(6, Scan::worthSameNode)
-                                                        : Faults.retry()),
-                                parallel)
+        return pick.flatMap(planned -> Mono.zip(
+                                new RangePlanner(share, planned, snapshot, options.rangeBytes())
+                                        .plan(readsLive(share.collection())),
+                                filters(share, planned, snapshot))
+                        .flatMapMany(plan -> Flux.fromIterable(plan.getT1())
+                                .flatMapSequential(
+                                        range -> read(
+                                                range,
+                                                range.nodeBound() ? Mono.just(planned) : pick,
+                                                node -> sink.accept(
+                                                        share.collection(),
+                                                        batches(
+                                                                share,
+                                                                range,
+                                                                node,
+                                                                plan.getT2().get()))),
+                                        parallel))
                         .collectList())
                 .retryWhen(Faults.retry(5, error -> Faults.passing(error) || error instanceof Range.Shifted));
+    }
+
+    private <R> Mono<R> read(Range range, Mono<Node> pick, Function<Node, Mono<R>> attempt) {
+        return pick.flatMap(node -> permits.with(Mono.defer(() -> attempt.apply(node))))
+                .retryWhen(range.nodeBound() ? Faults.retry(6, Scan::worthSameNode) : Faults.retry());
+    }
+
+    private Mono<Supplier<UnaryOperator<Batch>>> filters(Share share, Node node, Snapshot snapshot) {
+        return share.collection().definition().kind() == Kind.ACCOUNTS
+                ? Mono.just(() -> batch -> batch.retain(selection::coversAccount))
+                : Orphans.filters(share, node, snapshot);
     }
 
     private static boolean worthSameNode(Throwable error) {
         return Faults.passing(error) && !(error instanceof MongoTimeoutException || error instanceof TimeoutException);
     }
 
-    private Flux<Batch> batches(Share share, Range range, Node node) {
+    private Flux<Batch> batches(Share share, Range range, Node node, UnaryOperator<Batch> filter) {
         int batchBytes = throttle.batchBytes(BATCH_BYTES);
         AtomicLong counted = new AtomicLong();
         return throttle.apply(range.read(node, share.size().documentsIn(batchBytes), batchBytes))
@@ -240,10 +263,7 @@ public final class Scan {
                     listener.advance(batch.length());
                 })
                 .doOnError(error -> listener.advance(-counted.get()))
-                .map(
-                        share.collection().definition().kind() == Kind.ACCOUNTS
-                                ? batch -> batch.retain(selection::coversAccount)
-                                : share.ownedOnly())
+                .map(filter)
                 .filter(batch -> batch.count() > 0);
     }
 }

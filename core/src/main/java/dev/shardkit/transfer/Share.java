@@ -1,17 +1,11 @@
 package dev.shardkit.transfer;
 
 import static dev.shardkit.bson.Documents.doc;
-import static java.util.Objects.requireNonNull;
 
-import dev.shardkit.bson.Batch;
-import dev.shardkit.bson.Value;
 import dev.shardkit.catalog.Namespace;
-import dev.shardkit.catalog.Sharding;
 import dev.shardkit.catalog.SourceCollection;
 import dev.shardkit.cluster.Query;
 import dev.shardkit.cluster.Servers;
-import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
@@ -35,16 +29,6 @@ record Share(
     Query find(BsonDocument fields) {
         return Query.of(stored().database(), doc("find", stored().collection(), "collectionUUID", collection.uuid()))
                 .with(fields);
-    }
-
-    /** Drops the orphans that a shard shows to direct reads. */
-    UnaryOperator<Batch> ownedOnly() {
-        Sharding sharding = collection.definition().sharding();
-        if (shard == null || sharding == null || collection.shards().size() == 1) {
-            return UnaryOperator.identity();
-        }
-        Predicate<Value> owned = requireNonNull(sharding.layout()).ownedBy(shard);
-        return batch -> batch.retain(owned);
     }
 
     @Override
