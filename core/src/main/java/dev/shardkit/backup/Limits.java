@@ -45,7 +45,7 @@ final class Limits {
                     "A standalone server has no snapshots: writes made during the backup may be in it only in part. Stop them, or make the server a one-member replica set.");
         } else if (!live.isEmpty()) {
             notices.add(
-                    "MongoDB 7.0 cannot read capped collections at a snapshot, so these are as of a moment after it, less any oldest documents that were pushed out just then:  "
+                    "MongoDB 7.0 cannot read capped collections at a snapshot, so these are as of a moment after it, less any oldest documents that were pushed out just then: "
                             + Words.some(live) + ".");
         }
         request.selection().excludes().stream()

@@ -7,11 +7,7 @@ import dev.shardkit.support.ShardkitException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import org.bson.BsonString;
 import org.bson.BsonTimestamp;
-import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -28,6 +24,11 @@ final class PreparedTransactions {
 
     /** A router draws among the members that fit, and this many draws a member all but surely find each of them. */
     private static final int DRAWS_PER_MEMBER = 12;
+
+    /** Allows for members of priority 0, which routers read from although {@code config.shards} may not list them. */
+    private static final int UNLISTED_MEMBERS = 2;
+
+    private static final int PARALLEL_DRAWS = 2;
 
     private PreparedTransactions() {}
 
@@ -73,41 +74,26 @@ final class PreparedTransactions {
                 .then(Snapshot.clock(cluster, ReadPreference.primary()))
                 .map(reply -> reply.getDocument("$clusterTime").getTimestamp("clusterTime"))
                 .cacheInvalidateIf(time -> false);
-        Set<BsonValue> reached = ConcurrentHashMap.newKeySet();
         return remember(
                 Mono.zip(ended, cluster.shards())
-                        .flatMap(known ->
-                                membersReach(cluster, snapshot.preference(), known.getT1(), known.getT2(), reached)),
+                        .flatMap(known -> membersReach(cluster, snapshot.preference(), known.getT1(), known.getT2())),
                 Duration.ofSeconds(1));
     }
 
     /**
      * A secondary can hold a transaction prepared that has ended on its primary, and a router cannot be told which one to
-     * ask. So it is asked again and again for a read after {@code time}, until no new member answers.
+     * ask. So it is asked again and again for a read on every shard after {@code time}.
      */
     private static Mono<Void> membersReach(
-            Cluster cluster,
-            ReadPreference preference,
-            BsonTimestamp time,
-            List<Shard> shards,
-            Set<BsonValue> reached) {
-        Query whoAnswers = Query.aggregate(
-                        "admin",
-                        null,
-                        doc("$currentOp", doc("allUsers", true)),
-                        doc("$group", doc("_id", List.of("$shard", "$host"))))
-                .with(doc("readConcern", doc("level", "local", "afterClusterTime", time)));
-        int members = shards.stream().mapToInt(Shard::members).sum();
-        int draws = DRAWS_PER_MEMBER
-                * shards.stream().mapToInt(Shard::members).max().orElse(1);
-        return Flux.range(0, draws)
-                .takeWhile(draw -> reached.size() < members)
-                .concatMap(
-                        draw -> cluster.servers()
-                                .query(whoAnswers.preferring(draw == 0 ? ReadPreference.primary() : preference))
-                                .doOnNext(answers ->
-                                        answers.forEach(answer -> reached.add(new BsonString(answer.toJson())))),
-                        0)
+            Cluster cluster, ReadPreference preference, BsonTimestamp time, List<Shard> shards) {
+        Query onEveryShard = Query.aggregate(
+                        "admin", null, doc("$currentOp", doc("allUsers", true)), doc("$count", "n"))
+                .with(doc("readConcern", doc("level", "local", "afterClusterTime", time)))
+                .preferring(preference);
+        int members = UNLISTED_MEMBERS
+                + shards.stream().mapToInt(Shard::members).max().orElse(1);
+        return Flux.range(0, DRAWS_PER_MEMBER * members)
+                .flatMap(draw -> cluster.servers().query(onEveryShard), PARALLEL_DRAWS)
                 .then();
     }
 

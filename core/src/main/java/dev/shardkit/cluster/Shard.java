@@ -22,7 +22,7 @@ public record Shard(String name, String address, List<String> zones, boolean dra
                 Documents.flag(entry, "draining"));
     }
 
-    /** How many members a router may read from. */
+    /** How many members the address lists. */
     int members() {
         return (int) address.chars().filter(c -> c == ',').count() + 1;
     }

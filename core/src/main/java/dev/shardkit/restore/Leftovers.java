@@ -10,9 +10,11 @@ import dev.shardkit.support.Words;
 import dev.shardkit.transfer.Ddl;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -31,7 +33,19 @@ final class Leftovers {
     /** A journal, as it stood when its owner was found dead. */
     record Dead(Journal journal, Journal.State state) {
         boolean isFinishedBy(Plan plan) {
-            return state.swapping() && state.fingerprint() == plan.fingerprint();
+            return state.swapping()
+                    && state.fingerprint() == plan.fingerprint()
+                    && state.items().stream().allMatch(item -> stillThere(item, plan));
+        }
+
+        /** Someone may have dropped a copy since, and then there is nothing to finish with. */
+        private boolean stillThere(Journal.Item item, Plan plan) {
+            if (item.uuid() == null) {
+                return !item.done() || plan.existing().containsKey(item.target());
+            }
+            return Stream.of(item.target(), Reserved.staging(item.target().database(), journal.id(), item.number()))
+                    .map(plan.existing()::get)
+                    .anyMatch(listed -> listed != null && Objects.equals(listed.uuid(), item.uuid()));
         }
 
         Mono<Journal> claim() {
@@ -100,7 +114,7 @@ final class Leftovers {
                 .concatMap(each -> each.claim()
                         .doOnNext(journal -> listener.notice(
                                 each.state().swapping()
-                                        ? "A different restore of " + targets(each.state())
+                                        ? "An earlier restore of " + targets(each.state())
                                                 + " had put only some of them in place. It is abandoned."
                                         : "Cleaning up after an interrupted restore of " + targets(each.state()) + "."))
                         .flatMap(this::discard))

@@ -43,6 +43,30 @@ class PlacementIT {
         }
     }
 
+    /** Large enough for the hashed index to be asked whether the filter is needed at all. */
+    @Test
+    @Tag(Clusters.MAIN_PATH)
+    void aStrayDocumentInALargeHashedCollectionIsLeftOut() {
+        Db source = scratch.database(Clusters.twoShards());
+        source.shard("c", "{k: 'hashed'}");
+        source.insert("c", 30_000, i -> "{_id: %d, k: %1$d}".formatted(i));
+        // One key on both shards, of which only one owns it.
+        for (String name : source.cluster().shardNames()) {
+            try (MongoClient shard = source.cluster().connect(source.cluster().shardUri(name))) {
+                shard.getDatabase(source.name())
+                        .getCollection("c")
+                        .insertOne(new Document("_id", name).append("k", 42));
+            }
+        }
+        assertThat(source.countsByShard("c").stream().mapToLong(Long::longValue).sum())
+                .isEqualTo(30_002);
+        Db target = scratch.namesake(source, Clusters.standalone());
+
+        scratch.backup(source, "--route", "direct").assertRestores(target, source.dump());
+
+        assertThat(target.collection("c").countDocuments()).isEqualTo(30_001);
+    }
+
     @Test
     void oneIdOnTwoShardsIsKeptWhereTheTargetCanHoldBoth() {
         Db source = overThreeShards();

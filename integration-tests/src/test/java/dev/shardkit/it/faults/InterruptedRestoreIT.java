@@ -13,10 +13,12 @@ import dev.shardkit.it.cluster.SandboxCluster;
 import dev.shardkit.restore.RestoreResult;
 import dev.shardkit.sandbox.SandboxSpec;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.bson.Document;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -83,6 +85,36 @@ class InterruptedRestoreIT {
         assertThat(shop.dump().collections().keySet())
                 .isEqualTo(existing.collections().keySet());
         Cli.run(restore()).succeeded().said("Finishing it");
+        assertRestored();
+    }
+
+    @Test
+    void ifAStagedCopyWasDroppedSinceARerunStartsOver() {
+        try (FailPoint rename = hold("renameCollection", "{skip: 1}", "");
+                Launched restore = Launched.shardkit(restore())) {
+            restore.await(() -> rename.entered() && renamedLike(stored) == 1);
+        }
+        var database = cluster.client().getDatabase("shop");
+        database.listCollectionNames().into(new ArrayList<>()).stream()
+                .filter(name -> name.startsWith("_shardkit."))
+                .limit(1)
+                .forEach(name -> database.getCollection(name).drop());
+
+        Cli.run(restore()).succeeded().said("It is abandoned");
+        assertRestored();
+    }
+
+    @Test
+    void aRerunOnAnotherMachineWaitsOutTheLeaseAndFinishes() {
+        try (FailPoint rename = hold("renameCollection", "{skip: 1}", "");
+                Launched restore = Launched.shardkit(restore())) {
+            restore.await(() -> rename.entered() && renamedLike(stored) == 1);
+        }
+        var journals = cluster.client().getDatabase("_shardkit");
+        journals.getCollection(journals.listCollectionNames().first())
+                .updateOne(Filters.eq("job"), Document.parse("{$set: {machine: 'another'}}"));
+
+        Cli.run(restore()).succeeded().said("for a sign of life").said("Finishing it");
         assertRestored();
     }
 

@@ -1,0 +1,86 @@
+package dev.shardkit.repository;
+
+import static dev.shardkit.bson.Documents.doc;
+import static dev.shardkit.bson.Documents.raw;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.shardkit.bson.Batch;
+import dev.shardkit.bson.Documents;
+import dev.shardkit.catalog.Definition;
+import dev.shardkit.catalog.Kind;
+import dev.shardkit.catalog.Namespace;
+import dev.shardkit.catalog.Selection;
+import dev.shardkit.routing.Key;
+import dev.shardkit.routing.ShardKey;
+import dev.shardkit.support.JobListener;
+import dev.shardkit.verify.Verify;
+import dev.shardkit.verify.VerifyRequest;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.bson.RawBsonDocument;
+import org.junit.jupiter.api.Test;
+
+/** A repository that format 1 wrote. It is never made again: every later release has to read it as it is. */
+class ReleasedFormatTest {
+    @Test
+    void formatOneOpensWhole() throws URISyntaxException {
+        String location = Path.of(getClass().getResource("/format-1").toURI()).toString();
+        StoredBackup backup =
+                Repository.using(location, repository -> repository.open(null)).block();
+        Map<String, StoredCollection> byName = backup.collections().stream()
+                .collect(Collectors.toMap(stored -> stored.name().collection(), Function.identity()));
+        Function<StoredCollection, List<RawBsonDocument>> documents = stored -> Repository.using(
+                        location,
+                        repository -> repository
+                                .read(stored)
+                                .concatMapIterable(Batch::documents)
+                                .collectList())
+                .block();
+
+        assertThat(Verify.run(VerifyRequest.of(location), JobListener.SILENT)
+                        .block()
+                        .tally()
+                        .documents())
+                .isEqualTo(305);
+        assertThat(backup.manifest().origin().version()).isEqualTo("7.0.34");
+        assertThat(backup.manifest().selection()).isEqualTo(Selection.including("fixture"));
+        assertThat(byName).containsOnlyKeys("orders", "log", "readings", "empty", "dear", "large");
+
+        Definition orders = byName.get("orders").definition();
+        assertThat(documents.apply(byName.get("orders")))
+                .containsExactlyInAnyOrderElementsOf(IntStream.range(0, 300)
+                        .mapToObj(n -> RawBsonDocument.parse(
+                                "{_id: %d, n: %1$d, total: {$numberDecimal: '%1$d.50'}}".formatted(n)))
+                        .toList());
+        assertThat(orders.indexes())
+                .extracting(Definition::nameOf)
+                .containsExactlyInAnyOrder("_id_", "n_1", "total_-1");
+        assertThat(orders.sharding().key()).isEqualTo(ShardKey.parse("n"));
+        assertThat(orders.sharding().unique()).isTrue();
+        assertThat(orders.sharding().zones()).hasToString("[eu from {\"n\": 100} to {\"n\": 200}]");
+        assertThat(orders.sharding().layout().owner(Key.ofBound(raw(doc("n", 150)))))
+                .isEqualTo("s1");
+
+        assertThat(documents.apply(byName.get("log")))
+                .extracting(entry -> Documents.number(entry, "_id"))
+                .containsExactly(3L, 1L, 2L);
+        assertThat(Documents.text(documents.apply(byName.get("large")).get(0), "text"))
+                .hasSize(1_500_000);
+        assertThat(byName.get("readings").definition().kind()).isEqualTo(Kind.TIMESERIES);
+        assertThat(byName.get("empty").definition().options().toJson())
+                .isEqualTo("{\"validator\": {\"x\": {\"$type\": \"int\"}}}");
+        assertThat(byName.get("dear").definition().options().toJson())
+                .isEqualTo("{\"viewOn\": \"orders\", \"pipeline\": [{\"$sort\": {\"total\": -1, \"n\": 1}}]}");
+        assertThat(documents.apply(backup.accounts(Namespace.USERS)))
+                .extracting(user -> Documents.text(user, "_id"))
+                .containsExactly("fixture.reader");
+        assertThat(documents.apply(backup.accounts(Namespace.ROLES)))
+                .extracting(role -> Documents.text(role, "_id"))
+                .containsExactly("fixture.clerk");
+    }
+}
