@@ -7,8 +7,8 @@ import java.nio.file.StandardCopyOption;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Halves a command's start-up from its second run on. The launcher has the JVM list the classes of a command's first
- * run; if that run succeeds, they are archived here for the launcher to use. A child process writes the archive, so that
+ * Halves a command's start-up from its third run on. The launcher has the JVM list the classes that the second one
+ * loads; if it succeeds, they are archived here for the launcher to use. A child process writes the archive, so that
  * no failure there can touch the outcome of the job.
  */
 final class StartupArchive {

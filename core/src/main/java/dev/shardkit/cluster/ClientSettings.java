@@ -45,6 +45,10 @@ final class ClientSettings {
             // Unlike other drivers, this one would stay on a lone seed host, and so not follow an election.
             settings.applyToClusterSettings(cluster -> cluster.mode(ClusterConnectionMode.MULTIPLE));
         }
+        // The driver would agree on snappy with the server, and then fail for want of a library.
+        settings.compressorList(parsed.getCompressorList().stream()
+                .filter(compressor -> !compressor.getName().equals("snappy"))
+                .toList());
         Tls tls = connection.tls().or(options(uri));
         if (tls.namesFiles()) {
             settings.applyToSslSettings(ssl -> ssl.enabled(true).context(Pem.context(tls)));

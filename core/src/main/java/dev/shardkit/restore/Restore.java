@@ -19,6 +19,10 @@ import reactor.core.publisher.Mono;
 
 /** Puts a backup onto a deployment of any topology. Nothing there is replaced until everything is loaded and checked. */
 public final class Restore {
+    private static final String UNCHANGED = "No collection on the target was changed.";
+    private static final String PART_SWAPPED =
+            "Everything is loaded and checked, but only some may be in place: run the restore again to finish.";
+
     private final RestoreRequest request;
     private final JobListener listener;
     private final Stop stop;
@@ -46,41 +50,41 @@ public final class Restore {
     /** After a failure, a cancellation or a crash, the same request cleans up and starts over, or finishes the swaps. */
     public static Mono<RestoreResult> run(RestoreRequest request, JobListener listener) {
         return Stop.job(
-                listener,
-                stop -> Repository.using(
-                        request.repository(),
-                        repository -> repository
-                                .open(request.backup())
-                                .flatMap(backup -> Cluster.using(
-                                        request.target(),
-                                        cluster -> stop.guard(Plan.make(repository, backup, cluster, request.mapping()))
-                                                .flatMap(plan -> new Restore(
-                                                                request, listener, stop, repository, cluster, plan)
-                                                        .run())))));
+                listener, stop -> Repository.using(request.repository(), from -> run(request, listener, stop, from)));
+    }
+
+    private static Mono<RestoreResult> run(
+            RestoreRequest request, JobListener listener, Stop stop, Repository repository) {
+        return repository
+                .open(request.backup())
+                .flatMap(backup -> Cluster.using(request.target(), cluster -> {
+                    Mono<Plan> planned = stop.guard(Plan.make(repository, backup, cluster, request.mapping()));
+                    return planned.flatMap(
+                            plan -> new Restore(request, listener, stop, repository, cluster, plan).run());
+                }));
     }
 
     private Mono<RestoreResult> run() {
         return stop.guard(Mono.zip(leftovers.find(plan), builder()))
-                .flatMap(ready -> {
-                    Optional<Leftovers.Dead> unfinished = ready.getT1().stream()
-                            .filter(dead -> dead.isFinishedBy(plan))
-                            .findFirst();
-                    if (unfinished.isEmpty()) {
-                        plan.requireRoom(request.drop());
-                    }
-                    plan.accounts().requireRoom(request.drop());
-                    plan.notices().forEach(listener::notice);
-                    if (request.dryRun()) {
-                        return Mono.empty();
-                    }
-                    Builder builder = ready.getT2();
-                    return unfinished
-                            .map(this::takeOver)
-                            .orElseGet(
-                                    () -> leftovers.sweep(ready.getT1(), plan).then(Mono.defer(() -> stage(builder))))
-                            .flatMap(journal -> swap(builder, journal));
-                })
+                .flatMap(ready -> run(ready.getT1(), ready.getT2()))
                 .then(Mono.fromSupplier(this::result));
+    }
+
+    private Mono<Void> run(List<Leftovers.Dead> dead, Builder builder) {
+        Optional<Leftovers.Dead> unfinished =
+                dead.stream().filter(each -> each.isFinishedBy(plan)).findFirst();
+        if (unfinished.isEmpty()) {
+            plan.requireRoom(request.drop());
+        }
+        plan.accounts().requireRoom(request.drop());
+        plan.notices().forEach(listener::notice);
+        if (request.dryRun()) {
+            return Mono.empty();
+        }
+        Mono<Journal> staged = unfinished.isPresent()
+                ? takeOver(unfinished.get())
+                : leftovers.sweep(dead, plan).then(Mono.defer(() -> stage(builder)));
+        return staged.flatMap(journal -> swap(builder, journal));
     }
 
     private Mono<Builder> builder() {
@@ -109,8 +113,7 @@ public final class Restore {
         return journal.begin(plan)
                 .then(stop.guard(leftovers.requireAlone(journal, plan)))
                 .then(stop.guard(journal.holding(staging.run(listener))))
-                .onErrorResume(error -> tidy(builder.settled().then(leftovers.discard(journal)))
-                        .then(Mono.error(annotate(error, "No collection on the target was changed."))))
+                .onErrorResume(error -> fail(error, builder.settled().then(leftovers.discard(journal)), UNCHANGED))
                 .flatMap(journal::staged)
                 .thenReturn(journal);
     }
@@ -119,25 +122,16 @@ public final class Restore {
         Mono<Void> swaps = new Swaps(cluster, plan, builder, journal, request.drop()).run(listener);
         return stop.guard(journal.holding(
                         swaps.then(Mono.defer(() -> plan.accounts().write(cluster)))))
-                .onErrorResume(
-                        error -> tidy(journal.release())
-                                .then(
-                                        Mono.error(
-                                                annotate(
-                                                        error,
-                                                        "Everything is loaded and checked, but only some may be in place: run the restore again to finish."))))
+                .onErrorResume(error -> fail(error, journal.release(), PART_SWAPPED))
                 .then(journal.end());
     }
 
     /** A clean-up that fails, as it will when the target is down, is left to the next run. */
-    private static Mono<Void> tidy(Mono<Void> cleanUp) {
-        return cleanUp.timeout(Duration.ofMinutes(2)).onErrorComplete();
-    }
-
-    private static Throwable annotate(Throwable error, String state) {
-        return Faults.explain(error) instanceof ShardkitException known
+    private static <T> Mono<T> fail(Throwable error, Mono<Void> cleanUp, String state) {
+        Throwable told = Faults.explain(error) instanceof ShardkitException known
                 ? new ShardkitException(known.getMessage() + "\n" + state, error)
                 : error;
+        return cleanUp.timeout(Duration.ofMinutes(2)).onErrorComplete().then(Mono.error(told));
     }
 
     private RestoreResult result() {

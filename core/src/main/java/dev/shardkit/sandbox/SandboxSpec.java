@@ -4,6 +4,7 @@ import dev.shardkit.support.ShardkitException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link Sandbox} should be. Begin with {@link #sharded}, {@link #replicaSet} or {@link #standalone}. */
@@ -83,172 +84,94 @@ public record SandboxSpec(
 
     /** Nodes in each shard, or in the replica set. The config server always has one. */
     public SandboxSpec withMembers(int members) {
-        return new SandboxSpec(
-                topology,
-                shards,
-                members,
-                routers,
-                version,
-                login,
-                tls,
-                parameters,
-                routerParameters,
-                cacheGb,
-                directory,
-                port);
+        return change(draft -> draft.members = members);
     }
 
     /** The number of mongos processes. */
     public SandboxSpec withRouters(int routers) {
-        return new SandboxSpec(
-                topology,
-                shards,
-                members,
-                routers,
-                version,
-                login,
-                tls,
-                parameters,
-                routerParameters,
-                cacheGb,
-                directory,
-                port);
+        return change(draft -> draft.routers = routers);
     }
 
     /** Exactly this server version, even one too old for the jobs. Without it, any from 7.0 on that the machine has will do. */
     public SandboxSpec withVersion(String version) {
-        return new SandboxSpec(
-                topology,
-                shards,
-                members,
-                routers,
-                version,
-                login,
-                tls,
-                parameters,
-                routerParameters,
-                cacheGb,
-                directory,
-                port);
+        return change(draft -> draft.version = version);
     }
 
     /** Turns on key file authentication, with this root user on the cluster and on each shard. */
     public SandboxSpec withAuth(String user, String password) {
-        return new SandboxSpec(
-                topology,
-                shards,
-                members,
-                routers,
-                version,
-                new Login(user, password),
-                tls,
-                parameters,
-                routerParameters,
-                cacheGb,
-                directory,
-                port);
+        return change(draft -> draft.login = new Login(user, password));
     }
 
     /** Requires TLS; clients need no certificate. {@code serverPem} holds an unencrypted key and a certificate for the IP address 127.0.0.1, which the servers also show each other as clients. */
     public SandboxSpec withTls(Path caFile, Path serverPem) {
-        return new SandboxSpec(
-                topology,
-                shards,
-                members,
-                routers,
-                version,
-                login,
-                new Tls(caFile, serverPem),
-                parameters,
-                routerParameters,
-                cacheGb,
-                directory,
-                port);
+        return change(draft -> draft.tls = new Tls(caFile, serverPem));
     }
 
     /** A {@code --setParameter} for every mongod, the config server included. */
     public SandboxSpec withParameter(String name, Object value) {
-        return new SandboxSpec(
-                topology,
-                shards,
-                members,
-                routers,
-                version,
-                login,
-                tls,
-                plus(parameters, name, value),
-                routerParameters,
-                cacheGb,
-                directory,
-                port);
+        return change(draft -> draft.parameters = plus(parameters, name, value));
     }
 
     /** A {@code --setParameter} for every mongos. */
     public SandboxSpec withRouterParameter(String name, Object value) {
-        return new SandboxSpec(
-                topology,
-                shards,
-                members,
-                routers,
-                version,
-                login,
-                tls,
-                parameters,
-                plus(routerParameters, name, value),
-                cacheGb,
-                directory,
-                port);
+        return change(draft -> draft.routerParameters = plus(routerParameters, name, value));
     }
 
     /** The storage engine's cache in each mongod. */
     public SandboxSpec withCacheGb(double cacheGb) {
-        return new SandboxSpec(
-                topology,
-                shards,
-                members,
-                routers,
-                version,
-                login,
-                tls,
-                parameters,
-                routerParameters,
-                cacheGb,
-                directory,
-                port);
+        return change(draft -> draft.cacheGb = cacheGb);
     }
 
     /** Where the sandbox makes its own folder, in place of the system's temporary folder. */
     public SandboxSpec withDirectory(Path directory) {
-        return new SandboxSpec(
-                topology,
-                shards,
-                members,
-                routers,
-                version,
-                login,
-                tls,
-                parameters,
-                routerParameters,
-                cacheGb,
-                directory,
-                port);
+        return change(draft -> draft.directory = directory);
     }
 
     /** The port of the first router, first member or only server; 0 takes a free one. */
     public SandboxSpec withPort(int port) {
+        return change(draft -> draft.port = port);
+    }
+
+    private SandboxSpec change(Consumer<Draft> edit) {
+        Draft draft = new Draft();
+        edit.accept(draft);
         return new SandboxSpec(
                 topology,
                 shards,
-                members,
-                routers,
-                version,
-                login,
-                tls,
-                parameters,
-                routerParameters,
-                cacheGb,
-                directory,
-                port);
+                draft.members,
+                draft.routers,
+                draft.version,
+                draft.login,
+                draft.tls,
+                draft.parameters,
+                draft.routerParameters,
+                draft.cacheGb,
+                draft.directory,
+                draft.port);
+    }
+
+    /** A copy of what can be changed. */
+    private final class Draft {
+        int members = members();
+        int routers = routers();
+
+        @Nullable
+        String version = version();
+
+        @Nullable
+        Login login = login();
+
+        @Nullable
+        Tls tls = tls();
+
+        Map<String, String> parameters = parameters();
+        Map<String, String> routerParameters = routerParameters();
+        double cacheGb = cacheGb();
+
+        @Nullable
+        Path directory = directory();
+
+        int port = port();
     }
 
     private static SandboxSpec of(Topology topology, int shards, int routers) {

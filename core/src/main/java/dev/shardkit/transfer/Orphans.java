@@ -9,7 +9,6 @@ import dev.shardkit.catalog.Definition;
 import dev.shardkit.catalog.Sharding;
 import dev.shardkit.cluster.Node;
 import dev.shardkit.cluster.ServerError;
-import dev.shardkit.cluster.Snapshot;
 import dev.shardkit.routing.RoutingTable;
 import dev.shardkit.routing.ShardKey;
 import java.util.List;
@@ -30,7 +29,7 @@ final class Orphans {
     private Orphans() {}
 
     /** Gives a filter for each range of the share, since a filter serves one thread at a time. */
-    static Mono<Supplier<UnaryOperator<Batch>>> filters(Share share, Node node, Snapshot snapshot) {
+    static Mono<Supplier<UnaryOperator<Batch>>> filters(Share share, Node node) {
         Sharding sharding = share.collection().definition().sharding();
         String shard = share.shard();
         if (shard == null || sharding == null || share.collection().shards().size() == 1) {
@@ -41,14 +40,14 @@ final class Orphans {
             Predicate<Value> owned = layout.ownedBy(shard);
             return batch -> batch.retain(owned);
         };
-        return possible(share, layout, node, snapshot).map(possible -> possible ? ownedOnly : UnaryOperator::identity);
+        return possible(share, layout, node).map(possible -> possible ? ownedOnly : UnaryOperator::identity);
     }
 
     /**
      * Hashing every key is a sixth of a backup's work. The hashed index has an entry for every document, so if at the
      * snapshot it has none in other shards' ranges, there is nothing to drop.
      */
-    private static Mono<Boolean> possible(Share share, RoutingTable layout, Node node, Snapshot snapshot) {
+    private static Mono<Boolean> possible(Share share, RoutingTable layout, Node node) {
         ShardKey key = layout.key();
         Optional<RawBsonDocument> index = share.collection()
                 .definition()
@@ -64,12 +63,13 @@ final class Orphans {
             return Mono.just(true);
         }
         return Flux.fromIterable(foreign)
-                .concatMap(span -> node.documents(snapshot.at(share.find(doc(
-                        "hint", Definition.nameOf(index.get()),
-                        "min", key.bound(layout.spans().get(span).min()),
-                        "max", key.bound(layout.end(span)),
-                        "limit", 1,
-                        "projection", doc("_id", 1))))))
+                .concatMap(span -> node.documents(share.snapshot()
+                        .at(share.find(doc(
+                                "hint", Definition.nameOf(index.get()),
+                                "min", key.bound(layout.spans().get(span).min()),
+                                "max", key.bound(layout.end(span)),
+                                "limit", 1,
+                                "projection", doc("_id", 1))))))
                 .hasElements()
                 // The index may have been dropped or hidden since.
                 .onErrorReturn(ServerError.class, true);

@@ -42,10 +42,10 @@ final class RangePlanner {
     /** A document and its place in one server's storage. */
     private record Mark(long record, Value id) {}
 
-    RangePlanner(Share share, Node node, Snapshot snapshot, long rangeBytes) {
+    RangePlanner(Share share, Node node, long rangeBytes) {
         this.share = share;
         this.node = node;
-        this.snapshot = snapshot;
+        this.snapshot = share.snapshot();
         this.rangeBytes = rangeBytes;
     }
 

@@ -1,7 +1,5 @@
 package dev.shardkit.transfer;
 
-import static java.util.Objects.requireNonNull;
-
 import com.mongodb.MongoTimeoutException;
 import com.mongodb.ReadPreference;
 import dev.shardkit.bson.Batch;
@@ -15,11 +13,13 @@ import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Node;
 import dev.shardkit.cluster.Route;
 import dev.shardkit.cluster.Servers;
-import dev.shardkit.cluster.Snapshot;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.Permits;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Words;
+import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,7 +28,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -40,16 +40,12 @@ public final class Scan {
     /** The most that a range holds at once: a 16 MiB reply in the driver's buffer, its copy, and the one before. */
     private static final long HEAP_PER_RANGE = 56L << 20;
 
-    private static final int MIN_PARALLEL = 2;
-    private static final int PARALLEL_QUERIES = 8;
-
     private final Cluster cluster;
     private final Catalog catalog;
+    private final Shares shares;
     private final Selection selection;
-    private final ReadOptions options;
     private final JobListener listener;
-    private final Route route;
-    private final Map<Namespace, List<Share>> shares;
+    private final long rangeBytes;
     private final Throttle throttle;
     private final int parallel;
     private final Permits permits;
@@ -68,26 +64,18 @@ public final class Scan {
     private Scan(
             Cluster cluster,
             Catalog catalog,
+            Shares shares,
             Selection selection,
             ReadOptions options,
-            JobListener listener,
-            Route route,
-            Map<Namespace, List<Share>> shares) {
+            JobListener listener) {
         this.cluster = cluster;
         this.catalog = catalog;
-        this.selection = selection;
-        this.options = options;
-        this.listener = listener;
-        this.route = route;
         this.shares = shares;
+        this.selection = selection;
+        this.listener = listener;
+        this.rangeBytes = options.rangeBytes();
         this.throttle = new Throttle(options.maxRate());
-        this.parallel = options.parallel() > 0
-                ? options.parallel()
-                : (int) Math.max(
-                        MIN_PARALLEL,
-                        Math.min(
-                                2L * Runtime.getRuntime().availableProcessors(),
-                                Runtime.getRuntime().maxMemory() / HEAP_PER_RANGE));
+        this.parallel = options.parallel() > 0 ? options.parallel() : defaultParallel();
         this.permits = new Permits(parallel);
     }
 
@@ -100,68 +88,15 @@ public final class Scan {
             Function<Scan, Mono<T>> work) {
         ReadPreference preference = Objects.requireNonNullElse(options.preference(), cluster.readPreference());
         return Catalog.read(cluster, preference, selection)
-                .flatMap(catalog -> Mono.zip(
-                        DirectShards.connect(cluster, catalog, options.route(), listener),
-                        sizes(cluster, catalog),
-                        (direct, sizes) -> {
-                            Route route =
-                                    !cluster.sharded() ? Route.AUTO : direct.isEmpty() ? Route.MONGOS : Route.DIRECT;
-                            Map<Namespace, List<Share>> shares = new HashMap<>();
-                            catalog.collections()
-                                    .forEach(collection -> shares.put(
-                                            collection.name(),
-                                            shares(
-                                                    cluster,
-                                                    collection,
-                                                    direct,
-                                                    requireNonNull(sizes.get(collection.name())))));
-                            return new Scan(cluster, catalog, selection, options, listener, route, shares);
-                        }))
+                .flatMap(catalog -> Shares.plan(cluster, catalog, options.route(), listener)
+                        .map(shares -> new Scan(cluster, catalog, shares, selection, options, listener)))
                 .flatMap(work)
                 .transform(attempt -> SnapshotLoss.handle(attempt, listener));
     }
 
-    private static Mono<Map<Namespace, Map<String, Size>>> sizes(Cluster cluster, Catalog catalog) {
-        return Flux.fromIterable(catalog.collections())
-                .flatMap(
-                        collection -> Size.of(
-                                        cluster,
-                                        collection.definition(),
-                                        snapshotFor(cluster, catalog, collection)
-                                                .preference())
-                                .map(sizes -> Map.entry(collection.name(), sizes)),
-                        PARALLEL_QUERIES)
-                .collectMap(Map.Entry::getKey, Map.Entry::getValue);
-    }
-
-    /** The read preference is for the shards. Config servers hold little, and need not have a member that fits it. */
-    private static Snapshot snapshotFor(Cluster cluster, Catalog catalog, SourceCollection collection) {
-        return cluster.sharded() && collection.shards().isEmpty()
-                ? catalog.snapshot().fromPrimaries()
-                : catalog.snapshot();
-    }
-
-    private static List<Share> shares(
-            Cluster cluster, SourceCollection collection, Map<String, Servers> direct, Map<String, Size> sizes) {
-        if (collection.definition().kind() == Kind.VIEW) {
-            return List.of();
-        }
-        if (direct.isEmpty() || collection.shards().isEmpty()) {
-            return List.of(new Share(
-                    collection,
-                    cluster.servers(),
-                    null,
-                    cluster.sharded(),
-                    sizes.values().stream().reduce(Size.NONE, Size::plus)));
-        }
-        return collection.shards().stream()
-                .map(shard -> new Share(
-                        collection,
-                        requireNonNull(direct.get(shard)),
-                        shard,
-                        false,
-                        sizes.getOrDefault(shard, Size.NONE)))
-                .toList();
+    private static int defaultParallel() {
+        Runtime runtime = Runtime.getRuntime();
+        return (int) Math.max(2, Math.min(2L * runtime.availableProcessors(), runtime.maxMemory() / HEAP_PER_RANGE));
     }
 
     public Catalog catalog() {
@@ -170,15 +105,11 @@ public final class Scan {
 
     /** DIRECT or MONGOS, as it turned out; AUTO where there are no shards. */
     public Route route() {
-        return route;
+        return shares.route();
     }
 
     public long estimatedBytes(List<SourceCollection> collections) {
-        return shares(collections).mapToLong(share -> share.size().bytes()).sum();
-    }
-
-    private Stream<Share> shares(List<SourceCollection> collections) {
-        return collections.stream().flatMap(collection -> requireNonNull(shares.get(collection.name())).stream());
+        return shares.of(collections).mapToLong(share -> share.size().bytes()).sum();
     }
 
     /** Whether this is a capped collection on a server that cannot read those at a snapshot. */
@@ -189,69 +120,68 @@ public final class Scan {
 
     /** Reads these collections. Those that are read live go first, as near to the snapshot as can be; then the largest. */
     public <R> Mono<List<Scanned<R>>> read(List<SourceCollection> collections, Sink<R> sink) {
-        return Flux.fromStream(() -> shares(collections))
-                .sort(Comparator.<Share, Boolean>comparing(share -> !readsLive(share.collection()))
+        Map<Servers, List<Share>> byServers = shares.of(collections)
+                .sorted(Comparator.<Share, Boolean>comparing(share -> !readsLive(share.collection()))
                         .thenComparingLong(share -> -share.size().bytes()))
-                .groupBy(Share::servers, Integer.MAX_VALUE)
-                .flatMap(
-                        ofOneShard -> ofOneShard.flatMap(
-                                share -> read(share, sink)
-                                        .map(ranges ->
-                                                Map.entry(share.collection().name(), ranges)),
-                                parallel),
-                        Integer.MAX_VALUE)
+                .collect(Collectors.groupingBy(Share::servers, LinkedHashMap::new, Collectors.toList()));
+        Function<Share, Mono<Map.Entry<Namespace, List<R>>>> named = share ->
+                read(share, sink).map(ranges -> Map.entry(share.collection().name(), ranges));
+        return Flux.fromIterable(byServers.values())
+                .flatMap(ofOneShard -> Flux.fromIterable(ofOneShard).flatMap(named, parallel), Integer.MAX_VALUE)
                 .collectMultimap(Map.Entry::getKey, Map.Entry::getValue)
                 .map(byName -> collections.stream()
-                        .map(collection -> new Scanned<>(
-                                collection,
-                                byName.getOrDefault(collection.name(), List.of()).stream()
-                                        .flatMap(List::stream)
-                                        .toList()))
+                        .map(collection -> join(collection, byName.getOrDefault(collection.name(), List.of())))
                         .toList());
+    }
+
+    private static <R> Scanned<R> join(SourceCollection collection, Collection<List<R>> shares) {
+        return new Scanned<>(collection, shares.stream().flatMap(List::stream).toList());
     }
 
     /** A range that fails is read again. Only if its server is gone, and its record numbers with it, is the share. */
     private <R> Mono<List<R>> read(Share share, Sink<R> sink) {
-        Snapshot snapshot = snapshotFor(cluster, catalog, share.collection());
-        // No transaction touches what lives on the config servers.
-        Mono<Node> pick =
-                Mono.defer(() -> share.routed() && share.collection().shards().isEmpty()
-                        ? share.servers().pick(snapshot.preference())
-                        : snapshot.settledNode(share.servers()));
-        return pick.flatMap(planned -> Mono.zip(
-                                new RangePlanner(share, planned, snapshot, options.rangeBytes())
-                                        .plan(readsLive(share.collection())),
-                                filters(share, planned, snapshot))
-                        .flatMapMany(plan -> Flux.fromIterable(plan.getT1())
-                                .flatMapSequential(
-                                        range -> read(
-                                                range,
-                                                range.nodeBound() ? Mono.just(planned) : pick,
-                                                node -> sink.accept(
-                                                        share.collection(),
-                                                        batches(
-                                                                share,
-                                                                range,
-                                                                node,
-                                                                plan.getT2().get()))),
-                                        parallel))
-                        .collectList())
+        return share.pick()
+                .flatMap(node -> readFrom(node, share, sink))
                 .retryWhen(Faults.retry(5, error -> Faults.passing(error) || error instanceof Range.Shifted));
     }
 
-    private <R> Mono<R> read(Range range, Mono<Node> pick, Function<Node, Mono<R>> attempt) {
-        return pick.flatMap(node -> permits.with(Mono.defer(() -> attempt.apply(node))))
-                .retryWhen(range.nodeBound() ? Faults.retry(6, Scan::worthSameNode) : Faults.retry());
+    private <R> Mono<List<R>> readFrom(Node planned, Share share, Sink<R> sink) {
+        Mono<List<Range>> ranges = new RangePlanner(share, planned, rangeBytes).plan(readsLive(share.collection()));
+        return Mono.zip(ranges, filters(share, planned))
+                .flatMap(plan -> Flux.fromIterable(plan.getT1())
+                        .flatMapSequential(
+                                range -> {
+                                    Function<Node, Mono<R>> attempt = node -> permits.with(Mono.defer(() -> sink.accept(
+                                            share.collection(),
+                                            batches(
+                                                    share,
+                                                    range,
+                                                    node,
+                                                    plan.getT2().get()))));
+                                    return range.nodeBound()
+                                            ? attempt.apply(planned).retryWhen(Faults.retry(6, Scan::worthSameNode))
+                                            : share.pick()
+                                                    .flatMap(attempt)
+                                                    .retryWhen(Faults.retry())
+                                                    .onErrorMap(Faults::passing, Scan::giveUp);
+                                },
+                                parallel)
+                        .collectList());
     }
 
-    private Mono<Supplier<UnaryOperator<Batch>>> filters(Share share, Node node, Snapshot snapshot) {
+    private Mono<Supplier<UnaryOperator<Batch>>> filters(Share share, Node node) {
         return share.collection().definition().kind() == Kind.ACCOUNTS
                 ? Mono.just(() -> batch -> batch.retain(selection::coversAccount))
-                : Orphans.filters(share, node, snapshot);
+                : Orphans.filters(share, node);
     }
 
     private static boolean worthSameNode(Throwable error) {
         return Faults.passing(error) && !(error instanceof MongoTimeoutException || error instanceof TimeoutException);
+    }
+
+    /** Every server has had its tries at this range, so planning the share again would only multiply them. */
+    private static Throwable giveUp(Throwable error) {
+        return new ShardkitException(Words.message(Faults.explain(error)), error);
     }
 
     private Flux<Batch> batches(Share share, Range range, Node node, UnaryOperator<Batch> filter) {

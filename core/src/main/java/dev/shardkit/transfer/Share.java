@@ -4,10 +4,13 @@ import static dev.shardkit.bson.Documents.doc;
 
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.SourceCollection;
+import dev.shardkit.cluster.Node;
 import dev.shardkit.cluster.Query;
 import dev.shardkit.cluster.Servers;
+import dev.shardkit.cluster.Snapshot;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /**
  * The part of a collection that one set of servers is asked for: a shard's own documents, or all of them.
@@ -17,12 +20,20 @@ import org.jspecify.annotations.Nullable;
  */
 record Share(
         SourceCollection collection,
+        Snapshot snapshot,
         Servers servers,
         @Nullable String shard,
         boolean routed,
         Size size) {
     Namespace stored() {
         return collection.definition().stored();
+    }
+
+    /** A server on which a cursor sees the snapshot whole. No transaction touches what lives on the config servers. */
+    Mono<Node> pick() {
+        return routed && collection.shards().isEmpty()
+                ? servers.pick(snapshot.preference())
+                : snapshot.settledNode(servers);
     }
 
     /** A {@code find} on the collection, which fails rather than read another one of the same name. */

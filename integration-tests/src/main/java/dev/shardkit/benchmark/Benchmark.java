@@ -111,6 +111,9 @@ public final class Benchmark implements Callable<Integer> {
         }
         Programs programs = Programs.find(!peersOnly);
         System.out.println(Report.heading(cluster(), programs));
+        if (!peersOnly) {
+            warmUp(programs);
+        }
         if (!Set.of(Job.SMALL).containsAll(jobs)) {
             Results results = measure(programs, megabytes, jobs);
             System.out.println(Report.measurements(new DataSet(megabytes), results));
@@ -121,6 +124,14 @@ public final class Benchmark implements Callable<Integer> {
             System.out.println(Report.measurements(new DataSet(SMALL_MB), results));
         }
         return ExitCode.OK;
+    }
+
+    private void warmUp(Programs programs) throws IOException, InterruptedException {
+        try (var source = new MeasuredCluster(cluster())) {
+            var data = new DataSet(SMALL_MB);
+            data.load(source.client());
+            new Contest(programs, data, source, 1, true).warmUp();
+        }
     }
 
     private Results measure(Programs programs, int size, Set<Job> chosen) throws IOException, InterruptedException {

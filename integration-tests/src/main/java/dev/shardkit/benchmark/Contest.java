@@ -17,11 +17,21 @@ record Contest(
     static final String DUMP_ZSTD = "mongodump --archive | zstd -1 -T0";
     static final String DUMP_GZIP = "mongodump --gzip";
     static final String RESTORE = "shardkit restore";
+    static final String RESTORE_DIRECT = "shardkit restore --route direct";
     static final String PEER_RESTORE = "mongorestore";
     static final String VERIFY = "shardkit verify --against";
 
     Contest(Programs programs, DataSet data, MeasuredCluster source, int rounds, boolean withShardkit) {
         this(programs, data, source, rounds, withShardkit, new Results());
+    }
+
+    /** Runs each command twice off the clock, after which the launcher has its start-up archives, as in daily use. */
+    void warmUp() throws IOException, InterruptedException {
+        for (int run = 0; run < 2; run++) {
+            source.measure(List.of(shardkitBackup(Path.of(repository()))));
+            source.measure(List.of(shardkitRestore(repository(), source, "--drop")));
+            source.measure(List.of(shardkitVerify()));
+        }
     }
 
     void backups() throws IOException, InterruptedException {
@@ -53,7 +63,8 @@ record Contest(
         }
         for (int round = 0; round < rounds; round++) {
             if (withShardkit) {
-                shardkitRestore(targetSpec);
+                shardkitRestore(RESTORE, targetSpec);
+                shardkitRestore(RESTORE_DIRECT, targetSpec, "--route", "direct");
             }
             for (List<String> setting : settings) {
                 peerRestore(targetSpec, dump, setting);
@@ -65,7 +76,7 @@ record Contest(
     }
 
     void verifications() throws IOException, InterruptedException {
-        List<String> verify = List.of(programs.shardkit(), "verify", "--repo", repository(), "--against", source.uri());
+        List<String> verify = shardkitVerify();
         for (int round = 0; round < rounds; round++) {
             results.add(VERIFY, source.measure(List.of(verify)));
         }
@@ -76,14 +87,19 @@ record Contest(
         PathUtils.delete(out);
     }
 
-    private void shardkitRestore(SandboxSpec targetSpec) throws IOException, InterruptedException {
+    private void shardkitRestore(String label, SandboxSpec targetSpec, String... options)
+            throws IOException, InterruptedException {
         String repository = repository();
         try (var target = new MeasuredCluster(targetSpec)) {
-            restore(
-                    RESTORE,
-                    target,
-                    List.of(programs.shardkit(), "restore", "--uri", target.uri(), "--repo", repository));
+            restore(label, target, shardkitRestore(repository, target, options));
         }
+    }
+
+    private List<String> shardkitRestore(String repository, MeasuredCluster target, String... options) {
+        var command =
+                new ArrayList<>(List.of(programs.shardkit(), "restore", "--uri", target.uri(), "--repo", repository));
+        command.addAll(List.of(options));
+        return command;
     }
 
     private void peerRestore(SandboxSpec targetSpec, Path dump, List<String> setting)
@@ -118,6 +134,10 @@ record Contest(
                 List.of(programs.shardkit(), "backup", "--uri", source.uri(), "--repo", repository.toString()));
         command.addAll(List.of(options));
         return command;
+    }
+
+    private List<String> shardkitVerify() throws IOException, InterruptedException {
+        return List.of(programs.shardkit(), "verify", "--repo", repository(), "--against", source.uri());
     }
 
     private List<String> mongodump(String... options) {
