@@ -100,7 +100,8 @@ public record Definition(
                 .withIndexes(indexes.stream().map(Definition::portable).toList());
     }
 
-    private static RawBsonDocument portable(RawBsonDocument holder) {
+    /** The same for one set of options, or one index. */
+    public static RawBsonDocument portable(RawBsonDocument holder) {
         RawBsonDocument result = holder;
         if (holder.get("collation") instanceof RawBsonDocument collation) {
             result = Documents.with(result, "collation", Documents.without(collation, "version"));

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -88,6 +89,10 @@ final class ClientSettings {
                                 .serverSelectionTimeout(ONE_SERVER_SELECTION_SECONDS, TimeUnit.SECONDS)
                                 .build())
                 .build();
+    }
+
+    static Optional<String> database(Connection connection) {
+        return Optional.ofNullable(parse(connection.uri().strip()).getDatabase());
     }
 
     private static MongoClientSettings.Builder replacing(MongoClientSettings settings, ClusterSettings cluster) {

@@ -122,6 +122,11 @@ public final class Cluster implements AutoCloseable {
         return settings.getReadPreference();
     }
 
+    /** The database in the URI's path, unless that is just where logins usually are. */
+    public Optional<String> uriDatabase() {
+        return ClientSettings.database(connection).filter(name -> !name.equals("admin") && !name.equals("$external"));
+    }
+
     /** The user that the URI logs in as, in the form {@code database.name}. */
     public Optional<String> login() {
         return Optional.ofNullable(settings.getCredential())

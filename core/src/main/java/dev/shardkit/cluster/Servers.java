@@ -44,10 +44,21 @@ public final class Servers implements AutoCloseable {
             }
             return Mono.justOrEmpty(choose(preference))
                     .switchIfEmpty(run("admin", doc("ping", 1), preference)
-                            .map(up -> choose(preference)
-                                    .orElseThrow(() ->
-                                            new MongoTimeoutException("no member of " + any + " fits " + preference))));
+                            .flatMap(up -> Mono.justOrEmpty(choose(preference))))
+                    .onErrorComplete(MongoTimeoutException.class)
+                    .switchIfEmpty(Mono.error(() -> noneFits(preference)));
         });
+    }
+
+    /** Waiting can help only while some member is down, or none is primary. */
+    private RuntimeException noneFits(ReadPreference preference) {
+        List<ServerDescription> members = description().getServerDescriptions();
+        String problem = "member of " + any + " fits the read preference "
+                + preference.toDocument().toJson();
+        return members.stream().allMatch(ServerDescription::isOk)
+                        && members.stream().anyMatch(ServerDescription::isPrimary)
+                ? new ShardkitException("No " + problem + ". Choose another, such as secondaryPreferred.")
+                : new MongoTimeoutException("no running " + problem);
     }
 
     /** One try of a command on the primary. */

@@ -75,10 +75,13 @@ public final class Repository {
         Map<String, String> unreadable = Collections.synchronizedMap(new TreeMap<>());
         return ids().flatMapIterable(Function.identity())
                 .flatMap(
-                        id -> manifest(id).onErrorResume(ShardkitException.class, e -> {
-                            unreadable.put(id, Words.message(e));
-                            return Mono.empty();
-                        }),
+                        id -> manifest(id)
+                                .delayUntil(manifest ->
+                                        storage.size(manifest.contents().name()))
+                                .onErrorResume(ShardkitException.class, e -> {
+                                    unreadable.put(id, Words.message(e));
+                                    return Mono.empty();
+                                }),
                         PARALLEL_READS)
                 .collectSortedList(Manifest.OLDEST_FIRST)
                 .map(backups -> new Listing(backups, unreadable));

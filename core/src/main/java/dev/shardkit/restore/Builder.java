@@ -20,8 +20,8 @@ import dev.shardkit.routing.EvenLayout;
 import dev.shardkit.routing.Key;
 import dev.shardkit.routing.KeySample;
 import dev.shardkit.routing.RoutingTable;
+import dev.shardkit.support.HeapBudget;
 import dev.shardkit.support.JobListener;
-import dev.shardkit.support.Permits;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.transfer.Chunks;
 import dev.shardkit.transfer.Ddl;
@@ -38,7 +38,6 @@ import reactor.util.retry.Retry;
 /** Builds one collection of a backup under a given name, and proves it complete. */
 final class Builder {
     private static final int RELOADS = 2;
-    private static final int MIB = 1 << 20;
 
     /** The balancer leaves alone a collection whose shards differ by less than a few chunks. */
     private static final long BALANCED_BYTES = 128L << 20;
@@ -50,8 +49,7 @@ final class Builder {
     private final Ddl ddl;
     private final Chunks chunks;
     private final Creations creations = new Creations();
-    private final Permits heapMib =
-            new Permits((int) Math.max(1, Runtime.getRuntime().maxMemory() / 2 / MIB));
+    private final HeapBudget heap = new HeapBudget();
 
     /** Documents are gone that a primary had acknowledged, as after an election that rolled them back. */
     private static final class Miscount extends ShardkitException {
@@ -79,10 +77,11 @@ final class Builder {
                 layout -> fill(item, definition, layout, pinned, progress)
                         .retryWhen(Retry.from(failures -> failures.concatMap(
                                 failure -> failure.failure() instanceof Miscount && failure.totalRetries() < RELOADS
-                                        ? ddl.drop(name).thenReturn(true)
+                                        ? dropTry(item, name, failure.failure()).thenReturn(true)
                                         : Mono.error(failure.failure()))));
         return evenLayout(item)
-                .flatMap(layout -> keepingIdsApart(fill, layout, new SharedIds(cluster, item, shards), definition))
+                .flatMap(
+                        layout -> keepingIdsApart(fill, layout, new SharedIds(cluster, item, shards), item, definition))
                 // Only now that the count is proved may anything expire or move.
                 .delayUntil(uuid -> ddl.complete(definition, tally)
                         .then(pinned ? chunks.allowMigrations(definition.stored(), true) : Mono.empty()));
@@ -97,18 +96,29 @@ final class Builder {
         return creations.ended();
     }
 
+    Mono<Boolean> holdsOnlyBackup(Mapping.Mapped item) {
+        return withHeap(item, Remnant.holdsOnlyBackup(cluster, repository, item));
+    }
+
+    /** Clears the way for another try, unless that would drop what somebody else has written. */
+    private Mono<Void> dropTry(Mapping.Mapped item, Namespace name, Throwable failure) {
+        return (name.equals(item.name()) ? holdsOnlyBackup(item) : Mono.just(true))
+                .flatMap(ours -> ours ? ddl.drop(name) : Mono.error(failure));
+    }
+
     private Mono<BsonBinary> keepingIdsApart(
             Function<Optional<RoutingTable>, Mono<BsonBinary>> fill,
             Optional<RoutingTable> layout,
             SharedIds sharedIds,
+            Mapping.Mapped item,
             Definition definition) {
         return fill.apply(layout)
                 .onErrorResume(
                         Load.Duplicate.class,
                         clash -> sharedIds
                                 .avoid(clash, definition.stored())
-                                .flatMap(other -> ddl.drop(definition.name())
-                                        .then(keepingIdsApart(fill, Optional.of(other), sharedIds, definition))));
+                                .flatMap(other -> dropTry(item, definition.name(), clash)
+                                        .then(keepingIdsApart(fill, Optional.of(other), sharedIds, item, definition))));
     }
 
     /** None where the server's own first layout is even. */
@@ -210,8 +220,7 @@ final class Builder {
     }
 
     private <T> Mono<T> withHeap(Mapping.Mapped item, Mono<T> work) {
-        return heapMib.with(
-                1 + (int) (volume(item).heapBytes(item.target().sharding() == null ? 1 : shards.size()) / MIB), work);
+        return heap.with(volume(item).heapBytes(item.target().sharding() == null ? 1 : shards.size()), work);
     }
 
     private static Load.Volume volume(Mapping.Mapped item) {

@@ -50,20 +50,20 @@ final class Journal {
      * What a restore has recorded about one collection.
      *
      * @param uuid that of the loaded and checked copy, once there is one to rename
-     * @param begun whether the job has started to replace it in place, so that what has its name is the job's own
      * @param removedZones ranges taken off the collection with {@code removedFrom} as its UUID, to let a rename replace it
      */
     record Item(
             Namespace target,
             int number,
             @Nullable BsonBinary uuid,
-            boolean begun,
+
             boolean done,
             List<ZoneRange> removedZones,
             @Nullable BsonBinary removedFrom) {}
 
     /** @param swapping whether every collection was staged and checked, so that the target may have been changed */
     record State(
+            String backup,
             long fingerprint,
             boolean swapping,
             String run,
@@ -121,6 +121,7 @@ final class Journal {
                     RawBsonDocument job = entries.get(0);
                     long renewedAt = job.getDateTime("renewedAt").getValue();
                     return new State(
+                            Documents.text(job, "backup"),
                             Documents.number(job, "fingerprint"),
                             Documents.flag(job, "swapping"),
                             Documents.text(job, "run"),
@@ -155,8 +156,9 @@ final class Journal {
                 .then(renew(doc("swapping", true)));
     }
 
-    Mono<Void> begun(Item item) {
-        return record(item, doc("begun", true));
+    /** Fails if another run has taken over. */
+    Mono<Void> requireHeld() {
+        return renew(doc());
     }
 
     Mono<Void> done(Item item) {
@@ -239,7 +241,6 @@ final class Journal {
                 Namespace.parse(Documents.text(entry, "target")),
                 entry.getInt32("_id").getValue(),
                 entry.get("uuid") instanceof BsonBinary uuid ? uuid : null,
-                Documents.flag(entry, "begun"),
                 Documents.flag(entry, "done"),
                 Documents.list(entry, "removedZones").stream()
                         .map(ZoneRange::ofTag)

@@ -10,11 +10,11 @@ import dev.shardkit.support.Words;
 import dev.shardkit.transfer.Ddl;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -38,6 +38,18 @@ final class Leftovers {
                     && state.items().stream().allMatch(item -> stillThere(item, plan));
         }
 
+        List<Namespace> placed(Plan plan) {
+            return state.items().stream()
+                    .filter(item -> item.done() || isCopy(plan.existing().get(item.target()), item))
+                    .map(Journal.Item::target)
+                    .sorted()
+                    .toList();
+        }
+
+        private static boolean isCopy(@Nullable Listed listed, Journal.Item item) {
+            return listed != null && item.uuid() != null && item.uuid().equals(listed.uuid());
+        }
+
         /** Someone may have dropped a copy since, and then there is nothing to finish with. */
         private boolean stillThere(Journal.Item item, Plan plan) {
             if (item.uuid() == null) {
@@ -45,7 +57,7 @@ final class Leftovers {
             }
             return Stream.of(item.target(), Reserved.staging(item.target().database(), journal.id(), item.number()))
                     .map(plan.existing()::get)
-                    .anyMatch(listed -> listed != null && Objects.equals(listed.uuid(), item.uuid()));
+                    .anyMatch(listed -> isCopy(listed, item));
         }
 
         Mono<Journal> claim() {
@@ -72,8 +84,9 @@ final class Leftovers {
                         return Mono.empty();
                     }
                     if (state.swapping()) {
-                        listener.notice("A restore of " + targets(state)
-                                + " stopped while putting them in place. Run it again to finish.");
+                        listener.notice("The restore of " + targets(state) + " from backup " + state.backup()
+                                + " stopped while putting them in place. Run it again to finish, or drop the database "
+                                + Reserved.DATABASE + " to give it up.");
                         return Mono.empty();
                     }
                     return Mono.just(new Dead(journal, state));
@@ -115,7 +128,7 @@ final class Leftovers {
                         .doOnNext(journal -> listener.notice(
                                 each.state().swapping()
                                         ? "An earlier restore of " + targets(each.state())
-                                                + " had put only some of them in place. It is abandoned."
+                                                + " had put only some of them in place. It is abandoned, and the others stay as they were."
                                         : "Cleaning up after an interrupted restore of " + targets(each.state()) + "."))
                         .flatMap(this::discard))
                 .then(strays);

@@ -96,8 +96,7 @@ public record Mapping(
     private Definition shape(Definition source, Map<Namespace, Namespace> names, Topology target) {
         Definition renamed = source.portable().named(rename(source.name()));
         if (source.kind() == Kind.VIEW) {
-            return renamed.withOptions(
-                    new ViewReferences(source.name(), renamed.name(), names).rewrite(renamed.options()));
+            return renamed.withOptions(ViewReferences.follow(source.name(), renamed.options(), names));
         }
         Sharding sharding = target == Topology.SHARDED ? source.sharding() : null;
         Definition placed = renamed.withSharding(sharding != null && skipZones ? sharding.withoutZones() : sharding);

@@ -35,7 +35,7 @@ public record NewKey(NamePattern collections, ShardKey key) {
             return definition;
         }
         for (RawBsonDocument index : definition.indexes()) {
-            if (Documents.flag(index, "unique") && !enforceable(index)) {
+            if ((Documents.flag(index, "unique") || Documents.flag(index, "prepareUnique")) && !enforceable(index)) {
                 throw new ShardkitException(definition.name() + " cannot be sharded by " + key + ": its unique index "
                         + Definition.nameOf(index)
                         + " does not start with the key's fields, so no shard could enforce it. Choose another key.");

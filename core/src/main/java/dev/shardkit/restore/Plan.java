@@ -3,11 +3,14 @@ package dev.shardkit.restore;
 import static dev.shardkit.bson.Documents.doc;
 
 import dev.shardkit.bson.Batch;
+import dev.shardkit.bson.Documents;
 import dev.shardkit.bson.Tally;
 import dev.shardkit.catalog.Listed;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.Sharding;
 import dev.shardkit.cluster.Cluster;
+import dev.shardkit.cluster.Faults;
+import dev.shardkit.cluster.Query;
 import dev.shardkit.cluster.Shard;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.repository.Repository;
@@ -25,6 +28,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -32,12 +36,14 @@ import reactor.core.publisher.Mono;
  * A restore as worked out from the backup and the target, before anything is changed.
  *
  * @param shards those that may be given chunks
+ * @param zoned the stored names that have zone ranges on the target, whether or not a collection has them
  * @param existing everything in the databases that it writes to
  */
 record Plan(
         Manifest backup,
         List<Mapping.Mapped> items,
         List<Shard> shards,
+        Set<Namespace> zoned,
         Map<Namespace, Listed> existing,
         List<Namespace> irreplaceable,
         Accounts accounts,
@@ -52,22 +58,53 @@ record Plan(
                 .flatMap(database -> Listed.in(cluster, database), PARALLEL_QUERIES)
                 .flatMapIterable(Function.identity())
                 .collectMap(Listed::name);
-        return Mono.zip(cluster.shards(), existing, Accounts.compare(repository, backup, cluster, mapping))
+        return Mono.zip(
+                        cluster.shards(),
+                        existing,
+                        Accounts.compare(repository, backup, cluster, mapping),
+                        databases(cluster),
+                        zoned(cluster))
                 .flatMap(read -> {
                     List<Shard> shards = read.getT1().stream()
                             .filter(shard -> !shard.draining())
                             .toList();
                     requireZones(items, shards);
+                    TargetNames.checkCase(items, read.getT4());
+                    ViewConflicts.check(items, read.getT2().values());
                     return Irreplaceable.among(items, read.getT2(), cluster)
                             .map(irreplaceable -> new Plan(
                                     backup.manifest(),
                                     items,
                                     shards,
+                                    read.getT5(),
                                     read.getT2(),
                                     irreplaceable,
                                     read.getT3(),
                                     notices(items, cluster, mapping, read.getT3())));
                 });
+    }
+
+    /** A sharded cluster remembers a database that has no collection left. */
+    private static Mono<List<String>> databases(Cluster cluster) {
+        Mono<List<RawBsonDocument>> entries = cluster.sharded()
+                ? cluster.servers().query(Query.find("config", "databases", doc()))
+                : cluster.servers()
+                        .run("admin", doc("listDatabases", 1, "nameOnly", true))
+                        .retryWhen(Faults.retry())
+                        .map(reply -> Documents.list(reply, "databases"));
+        return entries.map(all -> all.stream()
+                .map(entry -> Documents.text(entry, cluster.sharded() ? "_id" : "name"))
+                .toList());
+    }
+
+    private static Mono<Set<Namespace>> zoned(Cluster cluster) {
+        return !cluster.sharded()
+                ? Mono.just(Set.of())
+                : cluster.servers()
+                        .query(Query.aggregate("config", "tags", doc("$group", doc("_id", "$ns"))))
+                        .map(names -> names.stream()
+                                .map(name -> Namespace.parse(Documents.text(name, "_id")))
+                                .collect(Collectors.toSet()));
     }
 
     boolean replaces(Mapping.Mapped item) {
@@ -104,10 +141,32 @@ record Plan(
                     + Words.some(taken.stream().map(Mapping.Mapped::name).toList())
                     + ". Add --drop to replace, --rename to restore under other names, or --exclude to leave alone.");
         }
+        List<Namespace> prepared = items.stream()
+                .filter(item -> zoned.contains(item.target().stored()))
+                .map(Mapping.Mapped::name)
+                .toList();
+        if (!drop && !prepared.isEmpty()) {
+            throw new ShardkitException("The target already has zone ranges for " + Words.some(prepared)
+                    + ". Add --drop to replace them with the backup's, or use --rename.");
+        }
         if (!irreplaceable.isEmpty()) {
             throw new ShardkitException(
                     Words.some(irreplaceable)
                             + " cannot be replaced: a sharded cluster never drops what is in admin, and what is there is capped, expires, or has other options or indexes. Use --rename or --exclude.");
+        }
+    }
+
+    /** Other tools take a database in the URI as the selection, and someone who expects that must not lose the others. */
+    void requireMeant(String uriDatabase) {
+        List<Namespace> outside = items.stream()
+                .filter(this::replaces)
+                .map(Mapping.Mapped::name)
+                .filter(name -> !name.database().equals(uriDatabase))
+                .toList();
+        if (!outside.isEmpty()) {
+            throw new ShardkitException("The URI names the database " + uriDatabase
+                    + ", which selects nothing, and this restore would replace " + Words.some(outside)
+                    + ". Say which you mean: --include " + uriDatabase + " or --include '*'.");
         }
     }
 

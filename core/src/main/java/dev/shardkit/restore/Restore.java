@@ -1,6 +1,7 @@
 package dev.shardkit.restore;
 
 import com.mongodb.ReadPreference;
+import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.Reserved;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Faults;
@@ -9,6 +10,7 @@ import dev.shardkit.repository.Repository;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Stop;
+import dev.shardkit.support.Words;
 import dev.shardkit.transfer.Ddl;
 import java.time.Duration;
 import java.util.List;
@@ -76,9 +78,15 @@ public final class Restore {
         if (unfinished.isEmpty()) {
             plan.requireRoom(request.drop());
         }
+        if (request.mapping().selection().includes().isEmpty()) {
+            cluster.uriDatabase().ifPresent(plan::requireMeant);
+        }
         plan.accounts().requireRoom(request.drop());
         plan.notices().forEach(listener::notice);
         if (request.dryRun()) {
+            unfinished.ifPresent(
+                    earlier -> listener.notice(
+                            "An earlier run of this restore stopped while putting collections in place. It would be finished."));
             return Mono.empty();
         }
         Mono<Journal> staged = unfinished.isPresent()
@@ -99,7 +107,11 @@ public final class Restore {
     }
 
     private Mono<Journal> takeOver(Leftovers.Dead unfinished) {
-        listener.notice("An earlier run of this restore had loaded and checked everything. Finishing it.");
+        List<Namespace> placed = unfinished.placed(plan);
+        listener.notice("An earlier run of this restore had loaded and checked everything. Finishing it."
+                + (placed.isEmpty()
+                        ? ""
+                        : " These are in place already, and keep any changes made since: " + Words.some(placed) + "."));
         return unfinished
                 .claim()
                 .switchIfEmpty(Mono.error(() ->

@@ -3,6 +3,7 @@ package dev.shardkit.restore;
 import static dev.shardkit.bson.Documents.doc;
 import static java.util.Objects.requireNonNull;
 
+import dev.shardkit.catalog.Definition;
 import dev.shardkit.catalog.Kind;
 import dev.shardkit.catalog.Listed;
 import dev.shardkit.catalog.Namespace;
@@ -15,9 +16,13 @@ import dev.shardkit.routing.ZoneRange;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.transfer.Ddl;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
 import org.jspecify.annotations.Nullable;
@@ -64,12 +69,9 @@ final class Swaps {
                     reloads.stream()
                             .mapToLong(entry -> item(entry).source().tally().bytes())
                             .sum());
-            // Old views go before any new one comes: together they could form a cycle, or disagree on a collation.
-            return each(
-                            reloads,
-                            entry -> makeRoom(entry)
-                                    .then(builder.build(item(entry), entry.target(), listener))
-                                    .then(journal.done(entry)))
+            // Old views go before what they could clash with: by forming a cycle, or by another collation.
+            return each(viewsOver(reloads, left), this::makeRoom)
+                    .then(each(reloads, entry -> reload(entry, listener)))
                     .then(each(renames, entry -> rename(entry).retryWhen(Faults.retry())))
                     .then(each(views, this::makeRoom))
                     .thenMany(Flux.fromIterable(views)
@@ -78,13 +80,40 @@ final class Swaps {
         });
     }
 
+    private Mono<Void> reload(Journal.Item entry, JobListener listener) {
+        return makeRoom(entry)
+                .then(removeZones(entry, item(entry).target().stored(), null))
+                .then(builder.build(item(entry), entry.target(), listener))
+                .then(journal.done(entry));
+    }
+
+    /** Those of {@code entries} whose name is now held by a view that reads one of {@code read}. */
+    private List<Journal.Item> viewsOver(List<Journal.Item> read, List<Journal.Item> entries) {
+        Set<Namespace> names = read.stream().map(Journal.Item::target).collect(Collectors.toSet());
+        return entries.stream()
+                .filter(entry -> Stream.ofNullable(plan.existing().get(entry.target()))
+                        .anyMatch(old -> old.kind() == Kind.VIEW
+                                && !Collections.disjoint(ViewReferences.readBy(old.name(), old.options()), names)))
+                .toList();
+    }
+
+    /** Without {@code --drop}, only what an earlier run of this restore left half made is dropped. */
     private Mono<Void> makeRoom(Journal.Item entry) {
-        return Listed.find(cluster, entry.target()).flatMap(existing -> {
-            if (existing.isPresent() && !entry.begun()) {
-                requireDrop(entry);
-            }
-            return journal.begun(entry).then(existing.isPresent() ? ddl.drop(entry.target()) : Mono.empty());
-        });
+        return Listed.find(cluster, entry.target())
+                .flatMap(Mono::justOrEmpty)
+                .flatMap(existing -> drop ? Mono.just(true) : isRemnant(existing, item(entry)))
+                .flatMap(
+                        free -> free ? journal.requireHeld().then(ddl.drop(entry.target())) : Mono.error(taken(entry)));
+    }
+
+    private Mono<Boolean> isRemnant(Listed existing, Mapping.Mapped item) {
+        if (existing.kind() != item.target().kind()) {
+            return Mono.just(false);
+        }
+        return existing.kind() == Kind.VIEW
+                ? Mono.just(Definition.portable(existing.options())
+                        .equals(item.target().options()))
+                : builder.holdsOnlyBackup(item);
     }
 
     /** A compare-and-swap on both UUIDs. A lost reply is no trouble: the next try sees which UUID has the name. */
@@ -97,10 +126,12 @@ final class Swaps {
             }
             Mono<Void> room = Mono.empty();
             if (existing.isPresent()) {
-                requireDrop(entry);
+                if (!drop) {
+                    throw taken(entry);
+                }
                 room = old == null ? Listed.uuidOf(cluster, staging).then(makeRoom(entry)) : Mono.empty();
             }
-            return room.then(removeZones(entry, old))
+            return room.then(removeZones(entry, entry.target(), old))
                     .then(cluster.servers()
                             .writeOnce(
                                     "admin",
@@ -120,26 +151,24 @@ final class Swaps {
         });
     }
 
-    /** The server refuses to rename onto a name that has zone ranges. */
-    private Mono<Void> removeZones(Journal.Item entry, @Nullable BsonBinary old) {
+    /** The server refuses to rename onto a name that has zone ranges, and would apply them to a new collection. */
+    private Mono<Void> removeZones(Journal.Item entry, Namespace stored, @Nullable BsonBinary old) {
         if (!cluster.sharded()) {
             return Mono.empty();
         }
         return cluster.servers()
-                .query(Query.find("config", "tags", doc("ns", entry.target().toString())))
+                .query(Query.find("config", "tags", doc("ns", stored.toString())))
                 .filter(tags -> !tags.isEmpty())
                 .map(tags -> tags.stream().map(ZoneRange::ofTag).toList())
                 .flatMap(zones -> (old == null || old.equals(entry.removedFrom())
                                 ? Mono.empty()
                                 : journal.removingZones(entry, old, zones))
-                        .then(each(zones, zone -> ddl.assignZone(entry.target(), zone, null))));
+                        .then(each(zones, zone -> ddl.assignZone(stored, zone, null))));
     }
 
-    private void requireDrop(Journal.Item entry) {
-        if (!drop) {
-            throw new ShardkitException(
-                    entry.target() + " was created on the target while the restore ran. Add --drop to replace it.");
-        }
+    private static ShardkitException taken(Journal.Item entry) {
+        return new ShardkitException(
+                entry.target() + " has been created or written to since the restore began. Add --drop to replace it.");
     }
 
     private Mapping.Mapped item(Journal.Item entry) {

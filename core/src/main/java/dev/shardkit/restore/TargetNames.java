@@ -8,7 +8,10 @@ import dev.shardkit.support.ShardkitException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses, before anything is loaded, names that the server would refuse only when the time comes to use them. */
@@ -25,10 +28,30 @@ final class TargetNames {
             Namespace other = sources.put(item.name(), item.source().name());
             String problem = other != null ? other + " would get that name too" : problem(item);
             if (problem != null) {
-                throw new ShardkitException(item.source().name() + " cannot be restored as " + item.name() + ": "
-                        + problem + ". Give it another name with --rename.");
+                throw refuse(item, problem);
             }
         }
+    }
+
+    /** No two databases of a deployment may differ only in letter case. */
+    static void checkCase(List<Mapping.Mapped> mapped, List<String> databases) {
+        Map<String, String> spellings = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        Stream.concat(Stream.of("admin", "config", "local"), databases.stream())
+                .forEach(name -> spellings.put(name, name));
+        for (Mapping.Mapped item : mapped) {
+            String database = item.name().database();
+            String other = spellings.computeIfAbsent(database, Function.identity());
+            // The server folds ASCII letters only.
+            if (!other.equals(database)
+                    && other.replaceAll("[A-Za-z]", "").equals(database.replaceAll("[A-Za-z]", ""))) {
+                throw refuse(item, "the database " + other + " differs from it only in letter case");
+            }
+        }
+    }
+
+    private static ShardkitException refuse(Mapping.Mapped item, String problem) {
+        return new ShardkitException(item.source().name() + " cannot be restored as " + item.name() + ": " + problem
+                + ". Give it another name with --rename.");
     }
 
     private static @Nullable String problem(Mapping.Mapped item) {

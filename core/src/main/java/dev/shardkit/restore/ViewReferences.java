@@ -1,26 +1,50 @@
 package dev.shardkit.restore;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.shardkit.bson.Documents;
 import dev.shardkit.catalog.Namespace;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
 import org.bson.BsonString;
 import org.bson.RawBsonDocument;
 
-/** Makes a view follow the collections that it reads, where they are renamed along with it. */
+/** The places in a view's definition that name a collection which it reads. */
 final class ViewReferences {
-    private final Namespace view;
-    private final Namespace renamedView;
-    private final Map<Namespace, Namespace> names;
+    private final UnaryOperator<String> replacement;
 
-    /** @param names the new name of everything that is restored */
-    ViewReferences(Namespace view, Namespace renamedView, Map<Namespace, Namespace> names) {
-        this.view = view;
-        this.renamedView = renamedView;
-        this.names = names;
+    private ViewReferences(UnaryOperator<String> replacement) {
+        this.replacement = replacement;
     }
 
-    RawBsonDocument rewrite(RawBsonDocument options) {
+    /**
+     * Makes a view follow the collections that it reads, where they are renamed along with it.
+     *
+     * @param names the new name of everything that is restored
+     */
+    static RawBsonDocument follow(Namespace view, RawBsonDocument options, Map<Namespace, Namespace> names) {
+        String database = requireNonNull(names.get(view)).database();
+        return new ViewReferences(read -> {
+                    Namespace renamed = names.get(new Namespace(view.database(), read));
+                    return renamed != null && renamed.database().equals(database) ? renamed.collection() : read;
+                })
+                .rewrite(options);
+    }
+
+    static List<Namespace> readBy(Namespace view, RawBsonDocument options) {
+        List<Namespace> found = new ArrayList<>();
+        new ViewReferences(read -> {
+                    found.add(new Namespace(view.database(), read));
+                    return read;
+                })
+                .rewrite(options);
+        return found;
+    }
+
+    private RawBsonDocument rewrite(RawBsonDocument options) {
         return pipeline(name(options, "viewOn"), "pipeline");
     }
 
@@ -55,11 +79,8 @@ final class ViewReferences {
     }
 
     private RawBsonDocument name(RawBsonDocument holder, String field) {
-        Namespace renamed = holder.get(field) instanceof BsonString name
-                ? names.get(new Namespace(view.database(), name.getValue()))
-                : null;
-        return renamed != null && renamed.database().equals(renamedView.database())
-                ? Documents.with(holder, field, new BsonString(renamed.collection()))
+        return holder.get(field) instanceof BsonString name
+                ? Documents.with(holder, field, new BsonString(replacement.apply(name.getValue())))
                 : holder;
     }
 }

@@ -35,6 +35,9 @@ import reactor.core.publisher.Mono;
  */
 public final class Ddl {
     private static final String TTL = "expireAfterSeconds";
+    /** An index with this refuses new duplicates, and may hold old ones. */
+    private static final String PREPARE_UNIQUE = "prepareUnique";
+
     private static final BsonDocument SIMPLE = doc("locale", "simple");
 
     private final Cluster cluster;
@@ -88,9 +91,11 @@ public final class Ddl {
     public Mono<Void> complete(Definition definition, Tally load) {
         Optional<RawBsonDocument> early = earlyIndex(definition);
         List<BsonDocument> changes = new ArrayList<>();
-        early.filter(Definition::expires)
-                .ifPresent(
-                        index -> changes.add(doc("index", doc("name", Definition.nameOf(index), TTL, index.get(TTL)))));
+        for (String option : List.of(TTL, PREPARE_UNIQUE)) {
+            early.filter(index -> index.containsKey(option))
+                    .ifPresent(index -> changes.add(
+                            doc("index", doc("name", Definition.nameOf(index), option, index.get(option)))));
+        }
         if (Definition.expires(definition.options())) {
             changes.add(doc(TTL, definition.options().get(TTL)));
         }
@@ -181,8 +186,9 @@ public final class Ddl {
         if (sharding == null) {
             return Mono.empty();
         }
-        List<RawBsonDocument> early = earlyIndex(definition).map(index -> Documents.without(index, TTL)).stream()
-                .toList();
+        List<RawBsonDocument> early =
+                earlyIndex(definition).map(index -> Documents.without(index, TTL, PREPARE_UNIQUE)).stream()
+                        .toList();
         return createIndexes(definition, early)
                 .then(addZones(definition.stored(), zonesComeFirst(definition) ? definition.zones() : List.of()))
                 .then(cluster.servers()

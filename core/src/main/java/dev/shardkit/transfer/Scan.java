@@ -13,6 +13,7 @@ import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Node;
 import dev.shardkit.cluster.Route;
 import dev.shardkit.cluster.Servers;
+import dev.shardkit.support.HeapBudget;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.Permits;
 import dev.shardkit.support.ShardkitException;
@@ -49,6 +50,7 @@ public final class Scan {
     private final Throttle throttle;
     private final int parallel;
     private final Permits permits;
+    private final HeapBudget heap = new HeapBudget();
 
     /** What a sink made of each range of a collection. */
     public record Scanned<R>(SourceCollection collection, List<R> ranges) {}
@@ -151,13 +153,15 @@ public final class Scan {
                 .flatMap(plan -> Flux.fromIterable(plan.getT1())
                         .flatMapSequential(
                                 range -> {
-                                    Function<Node, Mono<R>> attempt = node -> permits.with(Mono.defer(() -> sink.accept(
-                                            share.collection(),
-                                            batches(
-                                                    share,
-                                                    range,
-                                                    node,
-                                                    plan.getT2().get()))));
+                                    Function<Node, Mono<R>> attempt = node -> permits.with(heap.with(
+                                            usualHeap(share),
+                                            Mono.defer(() -> sink.accept(
+                                                    share.collection(),
+                                                    batches(
+                                                            share,
+                                                            range,
+                                                            node,
+                                                            plan.getT2().get())))));
                                     return range.nodeBound()
                                             ? attempt.apply(planned).retryWhen(Faults.retry(6, Scan::worthSameNode))
                                             : share.pick()
@@ -173,6 +177,12 @@ public final class Scan {
         return share.collection().definition().kind() == Kind.ACCOUNTS
                 ? Mono.just(() -> batch -> batch.retain(selection::coversAccount))
                 : Orphans.filters(share, node);
+    }
+
+    /** What a range of this share holds at once if its documents are of their average size, on the heap and beside it. */
+    private static long usualHeap(Share share) {
+        Size size = share.size();
+        return 4 * Math.max(Math.min(BATCH_BYTES, size.bytes()), size.bytes() / Math.max(1, size.documents()));
     }
 
     private static boolean worthSameNode(Throwable error) {

@@ -39,6 +39,17 @@ class CommandLineIT {
     }
 
     @Test
+    void aReadPreferenceThatNoMemberFitsIsNamed() {
+        Db db = scratch.database(Clusters.replicaSet());
+        db.insert("c", "{_id: 1}");
+        String uri = db.cluster().uri() + "&serverSelectionTimeoutMS=500";
+
+        scratch.repository()
+                .run("backup", "--uri", uri, "--include", db.name(), "--read-preference", "secondary")
+                .failed("No member", "secondaryPreferred");
+    }
+
+    @Test
     void listAndShowDescribeTheBackup() {
         assertThat(repo.run("list").succeeded().out().lines())
                 .hasSize(2)

@@ -68,6 +68,16 @@ class PlacementIT {
     }
 
     @Test
+    void aShardKeyIndexThatRefusesNewDuplicatesKeepsItsOldOnes() {
+        Db source = scratch.database(Clusters.twoShards());
+        source.shard("c", "{k: 1}");
+        source.insert("c", "{_id: 1, k: 1}", "{_id: 2, k: 1}", "{_id: 3, k: 2}");
+        source.run("{collMod: 'c', index: {name: 'k_1', prepareUnique: true}}");
+
+        scratch.backup(source).assertRestores(scratch.namesake(source, Clusters.threeShards()), source.dump());
+    }
+
+    @Test
     void oneIdOnTwoShardsIsKeptWhereTheTargetCanHoldBoth() {
         Db source = overThreeShards();
         source.insert("c", 300, i -> "{_id: %d, k: %1$d}".formatted(i));

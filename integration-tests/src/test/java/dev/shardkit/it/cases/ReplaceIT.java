@@ -7,6 +7,7 @@ import dev.shardkit.it.Dump;
 import dev.shardkit.it.cluster.Clusters;
 import dev.shardkit.it.cluster.TestCluster;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -31,6 +32,81 @@ class ReplaceIT {
         repo.restore(db).failed("already has " + db.ns("taken"), "--drop");
 
         assertThat(db.identities()).isEqualTo(before);
+    }
+
+    @Test
+    void aViewOrTimeSeriesThatTheTargetsViewsRuleOutCostsItNothing() {
+        Db source = scratch.database(Clusters.standalone());
+        source.create("view", "viewOn: 'top', pipeline: []");
+        source.create("series", "timeseries: {timeField: 't'}");
+        Repo repo = scratch.backup(source);
+        Db target = scratch.namesake(source, Clusters.replicaSet());
+        target.insert("view", "{_id: 1}");
+        target.insert("series", "{_id: 1}");
+        target.create("top", "viewOn: 'other', pipeline: [{$unionWith: 'view'}]");
+        target.create("french", "viewOn: 'series', pipeline: [], collation: {locale: 'fr'}");
+        Set<String> before = target.identities();
+
+        repo.restore(target, "--drop", "--include", source.ns("view")).failed("circle", target.ns("top"));
+        repo.restore(target, "--drop", "--include", source.ns("series")).failed("collations", target.ns("french"));
+
+        assertThat(target.identities()).isEqualTo(before);
+    }
+
+    @Test
+    void anOldViewDoesNotStandInTheWayOfTheTimeSeriesUnderIt() {
+        Db source = scratch.database(Clusters.standalone());
+        source.create("series", "timeseries: {timeField: 't'}");
+        source.create("top", "viewOn: 'series', pipeline: []");
+        Db target = scratch.namesake(source, Clusters.replicaSet());
+        target.insert("series", "{_id: 1}");
+        target.create("top", "viewOn: 'series', pipeline: [], collation: {locale: 'fr'}");
+
+        scratch.backup(source).assertRestores(target, source.dump(), "--drop");
+    }
+
+    @Test
+    void aDatabaseThatDiffersOnlyInCaseIsRefusedByADryRun() {
+        for (var cluster : List.of(Clusters.replicaSet(), Clusters.twoShards())) {
+            Db db = scratch.database(cluster);
+            db.insert("c", "{_id: 1}");
+
+            scratch.backup(db)
+                    .restore(
+                            db,
+                            "--dry-run",
+                            "--rename",
+                            db.name() + "=" + db.name().toUpperCase(Locale.ROOT))
+                    .failed("letter case");
+        }
+    }
+
+    @Test
+    void zoneRangesWaitingOnTheTargetAreNotRemovedWithoutDrop() {
+        Db source = scratch.database(Clusters.standalone());
+        source.insert("c", "{_id: 1}");
+        Repo repo = scratch.backup(source);
+        Db target = scratch.namesake(source, Clusters.twoShards()).withZones();
+        target.insert("other", "{_id: 1}");
+        target.zone("c", "{k: 0}", "{k: 50}", Db.EAST);
+
+        repo.restore(target).failed("zone ranges", target.ns("c"), "--drop");
+
+        repo.restore(target, "--drop").succeeded();
+    }
+
+    @Test
+    void aDatabaseInTheUriIsNotMistakenForASelection() {
+        Db db = scratch.database(Clusters.standalone());
+        db.insert("c", "{_id: 1}");
+        Repo repo = scratch.backup(db);
+        Set<String> before = db.identities();
+        String uri = db.cluster().uri().replaceFirst("(//[^/]*)/?", "$1/elsewhere");
+
+        repo.run("restore", "--uri", uri, "--drop").failed("selects nothing", db.ns("c"));
+
+        assertThat(db.identities()).isEqualTo(before);
+        repo.run("restore", "--uri", uri, "--drop", "--include", "*").succeeded();
     }
 
     @Test

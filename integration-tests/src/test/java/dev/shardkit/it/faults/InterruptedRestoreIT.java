@@ -134,6 +134,41 @@ class InterruptedRestoreIT {
     }
 
     @Test
+    void withoutDropARerunFinishesAHalfLoadedTimeSeriesUnlessItWasWrittenTo() {
+        for (String copy : List.of("untouched", "written")) {
+            List<Object> restore = List.of(
+                    "restore",
+                    "--uri",
+                    cluster.uri(),
+                    "--repo",
+                    repository,
+                    "--include",
+                    "shop.series",
+                    "--rename",
+                    "shop=" + copy);
+            // Held after its load, at the count.
+            try (FailPoint step = hold("aggregate", "'alwaysOn'", "namespace: '" + copy + ".system.buckets.series'");
+                    Launched first = Launched.shardkit(restore)) {
+                first.await(step::entered);
+            }
+            var series = cluster.client().getDatabase(copy).getCollection("series");
+            long loaded = series.countDocuments();
+            assertThat(loaded).isPositive();
+
+            if (copy.equals("written")) {
+                series.insertOne(series.find().first());
+                Cli.run(restore).failed("written to", "--drop");
+                assertThat(series.countDocuments()).isEqualTo(loaded + 1);
+                Cli.run(restore, "--drop").succeeded();
+            } else {
+                Cli.run(restore).succeeded().said("Finishing it");
+            }
+            assertThat(series.countDocuments()).isEqualTo(loaded);
+            cluster.client().getDatabase(copy).drop();
+        }
+    }
+
+    @Test
     void zonesTakenOffForARenameComeBackIfThatRestoreIsAbandoned() {
         try (FailPoint rename = hold("renameCollection", "'alwaysOn'", "");
                 Launched restore = Launched.shardkit(restore())) {
