@@ -8,6 +8,7 @@ final class BackupParameter {
     @Parameters(
             arity = "0..1",
             paramLabel = "BACKUP",
+            converter = Converters.ToBackupId.class,
             description = "A backup's id, or its start. Default: the latest.")
     private @Nullable String id;
 

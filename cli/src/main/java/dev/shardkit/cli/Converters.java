@@ -2,8 +2,12 @@ package dev.shardkit.cli;
 
 import com.mongodb.ReadPreference;
 import dev.shardkit.catalog.NamePattern;
+import dev.shardkit.cluster.Route;
 import dev.shardkit.restore.NewKey;
 import dev.shardkit.restore.Rename;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -57,8 +61,8 @@ final class Converters {
             try {
                 return ReadPreference.valueOf(text.replaceAll("[-_ ]", ""));
             } catch (IllegalArgumentException e) {
-                throw new TypeConversionException("'" + text
-                        + "' is none of primary, primaryPreferred, secondary, secondaryPreferred and nearest.");
+                throw new TypeConversionException(
+                        "'" + text + "' is none of " + String.join(", ", new ReadPreferences()) + ".");
             }
         }
     }
@@ -89,6 +93,37 @@ final class Converters {
                 throw new TypeConversionException("'" + text + "' is not a whole number from 1 to 99999.");
             }
             return Integer.valueOf(text);
+        }
+    }
+
+    /** Does not repeat the text, which may be the second half of a URI with a space in its password. */
+    static final class ToBackupId implements ITypeConverter<String> {
+        @Override
+        public String convert(String text) {
+            if (!text.strip().matches("[0-9A-Za-z-]+")) {
+                throw new TypeConversionException(
+                        "it is not a backup's id (see shardkit list). Quote any value that holds a space or a *.");
+            }
+            return text;
+        }
+    }
+
+    /** What the shell offers for {@code --route}. */
+    static final class Routes implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Arrays.stream(Route.values())
+                    .map(route -> route.name().toLowerCase(Locale.ROOT))
+                    .iterator();
+        }
+    }
+
+    /** What the shell offers for {@code --read-preference}. */
+    static final class ReadPreferences implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return List.of("primary", "primaryPreferred", "secondary", "secondaryPreferred", "nearest")
+                    .iterator();
         }
     }
 }

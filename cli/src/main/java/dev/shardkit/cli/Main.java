@@ -1,6 +1,7 @@
 package dev.shardkit.cli;
 
 import dev.shardkit.support.Words;
+import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -64,9 +65,26 @@ public final class Main {
     }
 
     private static int wrongUsage(Console console, ParameterException error) {
-        console.error(Words.message(error));
+        console.error(
+                error instanceof CommandLine.UnmatchedArgumentException unknown
+                        ? describe(unknown)
+                        : Words.message(error));
         CommandLine.UnmatchedArgumentException.printSuggestions(error, console.err());
         console.note("See '" + error.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
         return CommandLine.ExitCode.USAGE;
+    }
+
+    /** Names unknown options without their values, which for other tools' options can be passwords. */
+    private static String describe(CommandLine.UnmatchedArgumentException error) {
+        List<String> options = error.getUnmatched().stream()
+                .filter(word -> word.startsWith("-"))
+                .map(word -> word.replaceFirst("(?s)^(--[a-zA-Z-]*|-.?).*", "$1"))
+                .toList();
+        if (!options.isEmpty()) {
+            return "Unknown option: " + options.get(0) + ".";
+        }
+        return error.getCommandLine().getParent() == null
+                ? "Unknown command: " + error.getUnmatched().get(0) + "."
+                : "Too many arguments. Quote any value that holds a space or a *.";
     }
 }

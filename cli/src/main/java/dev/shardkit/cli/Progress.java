@@ -15,7 +15,8 @@ final class Progress implements JobListener, AutoCloseable {
     private static final Duration REDRAW = Duration.ofMillis(200);
     private static final Duration PLAIN_LINE = Duration.ofSeconds(10);
     private static final int BAR = 20;
-    private static final int WIDTH = 79;
+    private static final String NO_WRAP = "\u001b[?7l";
+    private static final String WRAP = "\u001b[?7h";
     private static final String CLEAR_LINE = "\r\u001b[K";
 
     private final Console console;
@@ -81,8 +82,7 @@ final class Progress implements JobListener, AutoCloseable {
         String line =
                 line(phase, done.get(), total, Duration.ofNanos(System.nanoTime() - startedAt), console.terminal());
         if (console.terminal()) {
-            String shown = Console.printable(line);
-            console.err().print(CLEAR_LINE + shown.substring(0, Math.min(WIDTH, shown.length())));
+            console.err().print(CLEAR_LINE + NO_WRAP + Console.printable(line) + WRAP);
             console.err().flush();
         } else {
             console.note(line);

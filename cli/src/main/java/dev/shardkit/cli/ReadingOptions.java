@@ -11,6 +11,7 @@ final class ReadingOptions {
     @Option(
             names = "--route",
             paramLabel = "auto|direct|mongos",
+            completionCandidates = Converters.Routes.class,
             description =
                     "Read the shards themselves, or through mongos. Default: auto, which is direct where it can be.")
     private Route route = Route.AUTO;
@@ -18,6 +19,7 @@ final class ReadingOptions {
     @Option(
             names = "--read-preference",
             paramLabel = "MODE",
+            completionCandidates = Converters.ReadPreferences.class,
             converter = Converters.ToReadPreference.class,
             description = "Which members to read, such as secondary. Default: as the URI says, else primary.")
     private @Nullable ReadPreference preference;

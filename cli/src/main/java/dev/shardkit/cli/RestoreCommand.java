@@ -41,6 +41,7 @@ final class RestoreCommand extends JobCommand {
     @Option(
             names = "--route",
             paramLabel = "auto|direct|mongos",
+            completionCandidates = Converters.Routes.class,
             description = "direct writes to the shards themselves. Default: through mongos.")
     private Route route = Route.AUTO;
 

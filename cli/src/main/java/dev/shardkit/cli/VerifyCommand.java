@@ -48,6 +48,9 @@ final class VerifyCommand extends JobCommand {
             throw usage(
                     "--rename, --shard-key, --skip-zones and --users describe a restored copy, so they need --against.");
         }
+        if (against != null && against.matches("\\d{8}T.*|latest")) {
+            throw usage("--against takes a URI. Put the backup's id before it.");
+        }
         Connection target = against == null
                 ? null
                 : connection.to(

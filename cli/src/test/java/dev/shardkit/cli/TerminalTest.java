@@ -1,9 +1,12 @@
 package dev.shardkit.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.ByteArrayOutputStream;
 import java.time.Duration;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -35,6 +38,23 @@ class TerminalTest {
         assertThat(Console.redact("Unmatched: 'mongodb://me:p@ss@host/?tlsCertificateKeyFilePassword=other&w=1'"))
                 .doesNotContain("ss@", "other")
                 .contains("host", "w=1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "backup --password SEKRET",
+                "backup --password=SEKRET",
+                "backup -u bob -pSEKRET",
+                "backup --uri mongodb://u:p SEKRET@host",
+                "restore --uri mongodb://u:p SEKRET@host"
+            })
+    void wrongUsageDoesNotRepeatWhatMayBeAPassword(String line) {
+        ByteArrayOutputStream said = new ByteArrayOutputStream();
+
+        assertThat(Main.run(new Console(said, said, Map.of(), false), line.split(" ")))
+                .isEqualTo(2);
+        assertThat(said.toString(UTF_8)).contains("--help").doesNotContain("SEKRET");
     }
 
     @Test
