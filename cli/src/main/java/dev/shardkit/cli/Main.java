@@ -40,6 +40,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        Preload.start();
         int code = run(
                 new Console(System.out, System.err, System.getenv(), Boolean.getBoolean("shardkit.terminal")), args);
         if (code == 0) {

@@ -95,6 +95,11 @@ public final class Batch {
         return new Batch(bytes, keptLength, keptCount);
     }
 
+    /** Offers the array for reuse. Only for the last user of a batch, once no view into it is left. */
+    public void recycle() {
+        Buffers.give(bytes);
+    }
+
     /** A copy of each document. */
     public List<RawBsonDocument> documents() {
         List<RawBsonDocument> documents = new ArrayList<>(count);

@@ -40,6 +40,7 @@ final class ClientSettings {
         }
         MongoClientSettings.Builder settings = MongoClientSettings.builder()
                 .applicationName("shardkit")
+                .codecRegistry(ReplyCodec.REGISTRY)
                 .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(SELECTION_SECONDS, TimeUnit.SECONDS))
                 .applyConnectionString(parsed);
         if (!Boolean.TRUE.equals(parsed.isDirectConnection())) {

@@ -37,7 +37,7 @@ public final class BackupWriter {
         return id;
     }
 
-    /** Stores the batches, none of them empty, as one segment; or nothing if there are none. */
+    /** Stores the batches, none of them empty, as one segment; or nothing if there are none. It uses them up. */
     public Mono<Segment> segment(Flux<Batch> batches) {
         return batches.switchOnFirst((first, all) -> first.isOnComplete()
                         ? Mono.empty()

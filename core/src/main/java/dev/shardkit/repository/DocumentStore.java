@@ -33,10 +33,21 @@ final class DocumentStore {
     /** The bytes for one frame. */
     private record Slice(Batch batch, int at, int length) {}
 
+    private record Encoded(Slice slice, ByteBuffer frame) {
+        /** Frames are handed on in order, so with a batch's last one all of them are done with its bytes. */
+        ByteBuffer handOn() {
+            if (slice.at() + slice.length() == slice.batch().length()) {
+                slice.batch().recycle();
+            }
+            return frame;
+        }
+    }
+
     DocumentStore(Storage storage) {
         this.storage = storage;
     }
 
+    /** Uses the batches up. */
     Mono<Segment> write(String name, Flux<Batch> batches) {
         return Mono.defer(() -> {
             AtomicReference<Tally> tally = new AtomicReference<>(Tally.EMPTY);
@@ -53,6 +64,7 @@ final class DocumentStore {
                                     encode(numbered.getT2(), numbered.getT1().intValue()),
                             FRAMES_AT_ONCE,
                             1)
+                    .map(Encoded::handOn)
                     .doOnNext(frame -> size.addAndGet(frame.remaining()));
             return storage.write(name, frames)
                     .then(Mono.fromSupplier(
@@ -132,8 +144,9 @@ final class DocumentStore {
                 storage.locate(name) + " is damaged: " + what + ". Use another backup, or another copy of this file.");
     }
 
-    private static Mono<ByteBuffer> encode(Slice slice, int number) {
-        return onCpu(() -> ByteBuffer.wrap(Frames.encode(slice.batch().bytes(), slice.at(), slice.length(), number)));
+    private static Mono<Encoded> encode(Slice slice, int number) {
+        return onCpu(() -> new Encoded(
+                slice, ByteBuffer.wrap(Frames.encode(slice.batch().bytes(), slice.at(), slice.length(), number))));
     }
 
     private static <T> Mono<T> onCpu(Callable<T> work) {

@@ -23,6 +23,19 @@ final class DirectShards {
 
     private DirectShards() {}
 
+    /** Starts to connect while other work is done. Whatever goes wrong here comes up again in {@link #connect}. */
+    static <T> Mono<T> warmingUp(Cluster cluster, Route route, ReadPreference preference, Mono<T> work) {
+        if (route == Route.MONGOS) {
+            return work;
+        }
+        Mono<T> connecting = cluster.shards()
+                .flatMapIterable(Function.identity())
+                .flatMap(shard -> cluster.direct(shard, preference).onErrorComplete())
+                .onErrorComplete()
+                .then(Mono.never());
+        return Mono.firstWithSignal(work, connecting);
+    }
+
     /** Every shard that holds a selected collection, by name; or none, to go through mongos. */
     static Mono<Map<String, Servers>> connect(Cluster cluster, Catalog catalog, Route route, JobListener listener) {
         if (!cluster.sharded() || route == Route.MONGOS) {

@@ -89,7 +89,8 @@ public final class Scan {
             JobListener listener,
             Function<Scan, Mono<T>> work) {
         ReadPreference preference = Objects.requireNonNullElse(options.preference(), cluster.readPreference());
-        return Catalog.read(cluster, preference, selection)
+        return DirectShards.warmingUp(
+                        cluster, options.route(), preference, Catalog.read(cluster, preference, selection))
                 .flatMap(catalog -> Shares.plan(cluster, catalog, options.route(), listener)
                         .map(shares -> new Scan(cluster, catalog, shares, selection, options, listener)))
                 .flatMap(work)

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.github.luben.zstd.ZstdInputStream;
 import dev.shardkit.bson.Batch;
+import dev.shardkit.bson.Buffers;
 import dev.shardkit.bson.Bytes;
+import dev.shardkit.bson.Tally;
 import dev.shardkit.support.ShardkitException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,8 +18,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
@@ -61,6 +67,26 @@ class DocumentStoreTest {
         try (InputStream plain = new ZstdInputStream(Files.newInputStream(folder.resolve(NAME)))) {
             assertThat(Arrays.equals(plain.readAllBytes(), all.bytes())).isTrue();
         }
+    }
+
+    @Test
+    void anArrayIsReusedOnlyOnceAllItsFramesAreMade() {
+        Set<byte[]> arrays = Collections.newSetFromMap(new IdentityHashMap<>());
+        Flux<Batch> batches = Flux.range(0, 40).map(round -> {
+            Batch fresh = Batch.of(IntStream.range(0, 3000)
+                    .mapToObj(i -> doc("_id", i, "text", (round + " ").repeat(350)))
+                    .toList());
+            byte[] array = Buffers.take(fresh.length());
+            System.arraycopy(fresh.bytes(), 0, array, 0, fresh.length());
+            arrays.add(array);
+            return new Batch(array, fresh.length(), fresh.count());
+        });
+
+        Segment segment = store.write(NAME, batches).block();
+
+        assertThat(arrays).hasSizeLessThan(10);
+        assertThat(store.read(segment).map(Tally::of).reduce(Tally::plus).block())
+                .isEqualTo(segment.tally());
     }
 
     @Test
