@@ -12,10 +12,11 @@ import java.util.concurrent.TimeUnit;
 
 /** Runs commands joined by pipes, as a shell would, and measures them together. */
 final class Pipeline {
-    private static final int SAMPLE_MS = 10;
+    /** The kernel keeps each peak, so only growth in the last interval is missed. Reading often would slow what is timed. */
+    private static final int SAMPLE_MS = 100;
 
     /** Listing processes costs far more than reading one's memory, and the cores are shared with what is timed. */
-    private static final int SAMPLES_PER_LISTING = 50;
+    private static final int SAMPLES_PER_LISTING = 20;
 
     /** {@code residentBytes} is the sum of each process's peak. */
     record Cost(double wallSeconds, double cpuSeconds, long residentBytes) {}
