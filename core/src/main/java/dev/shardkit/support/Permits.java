@@ -2,6 +2,7 @@ package dev.shardkit.support;
 
 import java.util.ArrayDeque;
 import java.util.Queue;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
@@ -33,10 +34,19 @@ public final class Permits {
 
     /** Runs {@code work} under {@code weight} permits, or under all of them if there are not that many. */
     public <T> Mono<T> with(int weight, Mono<T> work) {
+        return with(weight, work.flux()).singleOrEmpty();
+    }
+
+    /** Holds one permit for as long as the stream runs. */
+    public <T> Flux<T> with(Flux<T> work) {
+        return with(1, work);
+    }
+
+    private <T> Flux<T> with(int weight, Flux<T> work) {
         // A thread hop keeps the stack flat when a long queue of quick tasks is released.
-        return Mono.using(
+        return Flux.using(
                 () -> enqueue(new Ticket(Math.min(weight, total))),
-                ticket -> ticket.turn.asMono().publishOn(Schedulers.parallel()).then(work),
+                ticket -> ticket.turn.asMono().publishOn(Schedulers.parallel()).thenMany(work),
                 this::leave);
     }
 

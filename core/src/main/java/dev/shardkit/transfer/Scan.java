@@ -152,26 +152,20 @@ public final class Scan {
         Mono<List<Range>> ranges = new RangePlanner(share, planned, rangeBytes).plan(readsLive(share.collection()));
         return Mono.zip(ranges, filters(share, planned))
                 .flatMap(plan -> Flux.fromIterable(plan.getT1())
-                        .flatMapSequential(
-                                range -> {
-                                    Function<Node, Mono<R>> attempt = node -> permits.with(heap.with(
-                                            usualHeap(share),
-                                            Mono.defer(() -> sink.accept(
-                                                    share.collection(),
-                                                    batches(
-                                                            share,
-                                                            range,
-                                                            node,
-                                                            plan.getT2().get())))));
-                                    return range.nodeBound()
-                                            ? attempt.apply(planned).retryWhen(Faults.retry(6, Scan::worthSameNode))
-                                            : share.pick()
-                                                    .flatMap(attempt)
-                                                    .retryWhen(Faults.retry())
-                                                    .onErrorMap(Faults::passing, Scan::giveUp);
-                                },
-                                parallel)
+                        .flatMapSequential(range -> read(share, range, planned, plan.getT2(), sink), parallel)
                         .collectList());
+    }
+
+    /** The permit covers only the reading, so that the next range starts while a sink waits for its disk. */
+    private <R> Mono<R> read(
+            Share share, Range range, Node planned, Supplier<UnaryOperator<Batch>> filters, Sink<R> sink) {
+        Function<Node, Mono<R>> attempt = node -> heap.with(
+                usualHeap(share),
+                Mono.defer(() ->
+                        sink.accept(share.collection(), permits.with(batches(share, range, node, filters.get())))));
+        return range.nodeBound()
+                ? attempt.apply(planned).retryWhen(Faults.retry(6, Scan::worthSameNode))
+                : share.pick().flatMap(attempt).retryWhen(Faults.retry()).onErrorMap(Faults::passing, Scan::giveUp);
     }
 
     private Mono<Supplier<UnaryOperator<Batch>>> filters(Share share, Node node) {

@@ -38,10 +38,10 @@ record Contest(
         Path out = source.folder().resolve("output");
         for (int round = 0; round < rounds; round++) {
             if (withShardkit) {
-                backup(BACKUP, out, List.of(shardkitBackup(out)));
-                backup(BACKUP_BY_MONGOS, out, List.of(shardkitBackup(out, "--route", "mongos")));
+                rehearsedBackup(BACKUP, out, List.of(shardkitBackup(out)));
+                rehearsedBackup(BACKUP_BY_MONGOS, out, List.of(shardkitBackup(out, "--route", "mongos")));
             }
-            backup(
+            rehearsedBackup(
                     DUMP_ZSTD,
                     out,
                     List.of(mongodump("--archive"), List.of(programs.zstd(), "-1", "-T0", "-o", out.toString())));
@@ -80,6 +80,17 @@ record Contest(
         for (int round = 0; round < rounds; round++) {
             results.add(VERIFY, source.measure(List.of(verify)));
         }
+    }
+
+    /**
+     * A virtual machine may hand idle memory back to its host, and the first command to need it again pays seconds for
+     * that. After a run of its own off the clock, no short command depends on its place in the round.
+     */
+    private void rehearsedBackup(String label, Path out, List<List<String>> pipeline)
+            throws IOException, InterruptedException {
+        source.measure(pipeline);
+        PathUtils.delete(out);
+        backup(label, out, pipeline);
     }
 
     private void backup(String label, Path out, List<List<String>> pipeline) throws IOException, InterruptedException {
