@@ -111,7 +111,9 @@ class InterruptedRestoreIT {
             restore.await(() -> rename.entered() && renamedLike(stored) == 1);
         }
         var journals = cluster.client().getDatabase("_shardkit");
-        journals.getCollection(journals.listCollectionNames().first())
+        journals.getCollection(journals.listCollectionNames()
+                        .filter(Filters.regex("name", "^restore"))
+                        .first())
                 .updateOne(Filters.eq("job"), Document.parse("{$set: {machine: 'another'}}"));
 
         Cli.run(restore()).succeeded().said("for a sign of life").said("Finishing it");
