@@ -6,6 +6,7 @@ import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Snapshot;
 import dev.shardkit.support.ShardkitException;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import reactor.core.publisher.Mono;
 
@@ -24,6 +25,11 @@ public record Catalog(
                     "The shards and the config servers disagree about " + name + ": " + how
                             + ". Wait for any drop, rename or resharding to end; if none is running, see checkMetadataConsistency, or --exclude it.");
         }
+    }
+
+    /** The selected collection or view of that name. */
+    public Optional<SourceCollection> find(Namespace name) {
+        return collections.stream().filter(each -> each.name().equals(name)).findFirst();
     }
 
     /** Takes a snapshot at which no selected collection is half changed, and reads the catalog there. */

@@ -63,7 +63,7 @@ final class CatalogReader {
     private Mono<List<Entry>> adminEntries() {
         return Listed.in(cluster, "admin")
                 .flatMapIterable(Function.identity())
-                .filter(listed -> Entry.ofListing(listed, List.of()).isData())
+                .filter(listed -> isData(Entry.ofListing(listed, List.of())))
                 .concatMap(listed -> (listed.kind() == Kind.COLLECTION
                                 ? Listed.indexes(cluster, listed.name())
                                 : Mono.just(List.<RawBsonDocument>of()))
@@ -71,17 +71,21 @@ final class CatalogReader {
                 .collectList();
     }
 
+    private boolean isData(Entry entry) {
+        return entry.isData() && !selection.hides(entry.name());
+    }
+
     private boolean mayBeSelected(Namespace stored) {
         Namespace name = Entry.userName(stored);
         return !name.database().equals("config")
                 && selection.matches(name)
-                && !Reserved.contains(name)
+                && !selection.hides(name)
                 && !Entry.isResharding(stored);
     }
 
     private Catalog catalog(List<Entry> entries, Function<List<Entry>, Optional<SourceCollection>> join) {
         Map<Namespace, List<Entry>> byName = entries.stream()
-                .filter(Entry::isData)
+                .filter(this::isData)
                 .collect(Collectors.groupingBy(Entry::name, TreeMap::new, Collectors.toList()));
         List<SourceCollection> collections = new ArrayList<>();
         Set<Namespace> present = new TreeSet<>();

@@ -97,10 +97,10 @@ record Entry(
         return stored.collection().startsWith(Namespace.BUCKETS) && options.containsKey("timeseries");
     }
 
-    /** Whether it is somebody's data, rather than the server's bookkeeping or a job's scratch space. */
+    /** Whether it is somebody's data, rather than the server's bookkeeping. */
     boolean isData() {
         String collection = name().collection();
-        if (Reserved.contains(name()) || isResharding(stored) || Documents.flag(options, "temp")) {
+        if (isResharding(stored) || Documents.flag(options, "temp")) {
             return false;
         }
         if (view) {

@@ -41,6 +41,11 @@ public final class NamePattern {
                 literals(dot < 0 ? "*" : text.substring(dot + 1)));
     }
 
+    /** The pattern that matches this name and no other. */
+    public static NamePattern exactly(Namespace name) {
+        return parse(name.toString().replaceAll("[*\\\\]", "\\\\$0"));
+    }
+
     /** Splits {@code PATTERN=rest} at the first {@code =} that has no backslash. */
     public static List<String> splitAssignment(String text, String form) {
         for (int i = 0; i < text.length(); i += text.charAt(i) == '\\' ? 2 : 1) {

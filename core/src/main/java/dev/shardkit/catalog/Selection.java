@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.shardkit.bson.Value;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Words;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashSet;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** The collections that a job is about: those that some include matches (all, if there is none) and no exclude does. */
 public record Selection(Set<NamePattern> includes, Set<NamePattern> excludes) {
@@ -23,6 +25,16 @@ public record Selection(Set<NamePattern> includes, Set<NamePattern> excludes) {
 
     public static Selection including(String... patterns) {
         return of(List.of(patterns), List.of());
+    }
+
+    public static Selection exactly(Namespace... names) {
+        return new Selection(
+                Arrays.stream(names).map(NamePattern::exactly).collect(Collectors.toUnmodifiableSet()), Set.of());
+    }
+
+    /** Shardkit's own collections are out of sight, unless one is asked for by its whole name. */
+    boolean hides(Namespace name) {
+        return Reserved.contains(name) && !includes.contains(NamePattern.exactly(name));
     }
 
     public boolean matches(Namespace name) {
