@@ -3,11 +3,14 @@ package dev.shardkit.benchmark;
 import com.mongodb.MongoException;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
+import dev.shardkit.cluster.Route;
+import dev.shardkit.routing.ShardKey;
 import dev.shardkit.sandbox.SandboxSpec;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -21,13 +24,17 @@ import picocli.CommandLine.Option;
         name = "benchmark",
         showDefaultValues = true,
         sortOptions = false,
-        description = "Times shardkit beside mongodump and mongorestore on three local shards, and prints Markdown.")
+        description =
+                "Times shardkit beside mongodump, mongorestore and reshardCollection on three local shards, and prints Markdown.")
 public final class Benchmark implements Callable<Integer> {
     enum Job {
         BACKUP,
         RESTORE,
         VERIFY,
-        SMALL
+        SMALL,
+        RESHARD,
+        CUTOVER,
+        HEAVY
     }
 
     /** Progress goes to stderr, so that stdout is the report alone. */
@@ -39,6 +46,7 @@ public final class Benchmark implements Callable<Integer> {
     };
 
     private static final int SMALL_MB = 1;
+    private static final int CUTOVER_MB = 70;
 
     @Option(names = "--size", paramLabel = "MB", description = "Megabytes of BSON.")
     private int megabytes = 1030;
@@ -50,8 +58,9 @@ public final class Benchmark implements Callable<Integer> {
             names = "--jobs",
             split = ",",
             paramLabel = "JOB",
-            defaultValue = "backup,restore,verify,small",
-            description = "What to time. 'small' is backup and restore of 1 MB.")
+            defaultValue = "backup,restore,verify,small,reshard,cutover,heavy",
+            description = "What to time. 'small' is backup and restore of 1 MB. 'cutover' reshards a small collection"
+                    + " again and again. 'heavy' is one resharding under 2,000 writes/s.")
     private Set<Job> jobs = Set.of();
 
     @Option(
@@ -61,6 +70,15 @@ public final class Benchmark implements Callable<Integer> {
             defaultValue = "1,4,8",
             description = "The mongorestore workers per collection to try.")
     private List<Integer> workers = List.of();
+
+    @Option(names = "--key", paramLabel = "KEY", description = "The shard key that the orders are given.")
+    private String key = "{email: \"hashed\"}";
+
+    @Option(names = "--route", paramLabel = "ROUTE", description = "The --route of shardkit reshard.")
+    private Route route = Route.AUTO;
+
+    @Option(names = "--cutovers", paramLabel = "N", description = "Cut-overs in the job 'cutover'; the worst counts.")
+    private int cutoverCount = 10;
 
     @Option(names = "--peers-only", description = "Leave shardkit out.")
     private boolean peersOnly;
@@ -99,8 +117,15 @@ public final class Benchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (megabytes < 1 || rounds < 1 || workers.stream().anyMatch(count -> count < 1)) {
-            System.err.println("--size, --rounds and --workers must be at least 1.");
+        if (megabytes < 1 || rounds < 1 || cutoverCount < 1 || workers.stream().anyMatch(count -> count < 1)) {
+            System.err.println("--size, --rounds, --cutovers and --workers must be at least 1.");
+            return ExitCode.USAGE;
+        }
+        ShardKey newKey;
+        try {
+            newKey = ShardKey.parse(key);
+        } catch (IllegalArgumentException invalid) {
+            System.err.println(invalid.getMessage());
             return ExitCode.USAGE;
         }
         if (loadInto != null) {
@@ -111,10 +136,10 @@ public final class Benchmark implements Callable<Integer> {
         }
         Programs programs = Programs.find(!peersOnly);
         System.out.println(Report.heading(cluster(), programs));
-        if (!peersOnly) {
+        if (!peersOnly && !Set.of(Job.RESHARD, Job.CUTOVER, Job.HEAVY).containsAll(jobs)) {
             warmUp(programs);
         }
-        if (!Set.of(Job.SMALL).containsAll(jobs)) {
+        if (!Set.of(Job.SMALL, Job.RESHARD, Job.CUTOVER, Job.HEAVY).containsAll(jobs)) {
             Results results = measure(programs, megabytes, jobs);
             System.out.println(Report.measurements(new DataSet(megabytes), results));
             System.out.println(Targets.table(results));
@@ -122,6 +147,33 @@ public final class Benchmark implements Callable<Integer> {
         if (jobs.contains(Job.SMALL)) {
             Results results = measure(programs, SMALL_MB, Set.of(Job.BACKUP, Job.RESTORE));
             System.out.println(Report.measurements(new DataSet(SMALL_MB), results));
+        }
+        return reshard(new ReshardContest(programs, cluster(), newKey, route));
+    }
+
+    private int reshard(ReshardContest contest) throws IOException, InterruptedException {
+        DataSet orders = new DataSet(megabytes).ordersOnly();
+        List<ReshardRun> all = new ArrayList<>();
+        if (jobs.contains(Job.RESHARD)) {
+            List<ReshardRun> runs = contest.besideNative(orders, rounds, !peersOnly);
+            System.out.println(new ReshardReport(orders, contest.key(), runs).besideNative());
+            all.addAll(runs);
+        }
+        if (jobs.contains(Job.CUTOVER) && !peersOnly) {
+            DataSet few = new DataSet(Math.min(megabytes, CUTOVER_MB)).ordersOnly();
+            List<ReshardRun> cutovers = contest.cutovers(few, cutoverCount);
+            System.out.println(new ReshardReport(few, contest.key(), cutovers).cutovers());
+            all.addAll(cutovers);
+        }
+        if (jobs.contains(Job.HEAVY) && !peersOnly) {
+            ReshardRun heavy = contest.underHeavyWrites(orders);
+            System.out.println(new ReshardReport(orders, contest.key(), List.of(heavy)).underHeavyWrites());
+            all.add(heavy);
+        }
+        if (all.stream()
+                .anyMatch(run -> run.command().equals(ReshardContest.RESHARD)
+                        && run.writes().lost() > 0)) {
+            throw new ShardkitException("A run lost acknowledged writes: see the last column.");
         }
         return ExitCode.OK;
     }

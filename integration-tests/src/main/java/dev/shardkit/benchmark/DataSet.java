@@ -18,7 +18,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** A shop's database: mid-sized orders, very many tiny events and a few large files. The same size gives the same bytes. */
-record DataSet(int megabytes) {
+record DataSet(int megabytes, List<Part> parts) {
     static final String DATABASE = "shop";
 
     private static final int BATCH_BYTES = 1_000_000;
@@ -38,33 +38,38 @@ record DataSet(int megabytes) {
         }
     }
 
+    static final Part ORDERS = new Part(
+            "orders", 0.715, 800, "customerId", List.of("{status: 1, placedAt: -1}", "{email: 1}"), Documents::order);
+
     static final List<Part> PARTS = List.of(
-            new Part(
-                    "orders",
-                    0.715,
-                    800,
-                    "customerId",
-                    List.of("{status: 1, placedAt: -1}", "{email: 1}"),
-                    Documents::order),
+            ORDERS,
             new Part("events", 0.137, 70, "user", List.of("{at: 1}"), Documents::event),
             new Part("files", 0.148, 55_000, null, List.of(), Documents::file));
+
+    DataSet(int megabytes) {
+        this(megabytes, PARTS);
+    }
+
+    /** The same orders as in the whole, and nothing else. */
+    DataSet ordersOnly() {
+        return new DataSet(megabytes, List.of(ORDERS));
+    }
 
     int count(Part part) {
         return Math.toIntExact(Math.round(megabytes * Report.MB * part.share() / part.documentBytes()));
     }
 
     long documents() {
-        return PARTS.stream().mapToLong(this::count).sum();
+        return parts.stream().mapToLong(this::count).sum();
     }
 
     void load(MongoClient client) {
         if (client.getDatabase(DATABASE).listCollectionNames().first() != null) {
             throw new ShardkitException("There is a database '" + DATABASE + "' already. Drop it, or load elsewhere.");
         }
-        Benchmark.PROGRESS.notice(
-                String.format(Locale.ROOT, "Loading %,d MB in %,d documents.", megabytes, documents()));
+        Benchmark.PROGRESS.notice(String.format(Locale.ROOT, "Loading %,d documents.", documents()));
         createCollections(client);
-        for (Part part : PARTS) {
+        for (Part part : parts) {
             insert(part, collection(client, part).withWriteConcern(WriteConcern.W1));
             part.indexes().forEach(keys -> collection(client, part).createIndex(Document.parse(keys)));
         }
@@ -73,7 +78,7 @@ record DataSet(int megabytes) {
 
     /** Empty, and on a sharded cluster spread over its shards. */
     void createCollections(MongoClient client) {
-        for (Part part : PARTS) {
+        for (Part part : parts) {
             if (part.hashedKey() != null && isSharded(client)) {
                 client.getDatabase("admin")
                         .runCommand(new Document("shardCollection", DATABASE + "." + part.name())
@@ -86,7 +91,7 @@ record DataSet(int megabytes) {
 
     /** Fails unless every document, index and shard key is there: a run that did less has no time worth showing. */
     void check(MongoClient client) {
-        for (Part part : PARTS) {
+        for (Part part : parts) {
             MongoCollection<Document> collection = collection(client, part);
             boolean sharded = part.hashedKey() != null && isSharded(client);
             var entry = new Document("_id", DATABASE + "." + part.name()).append("key." + part.hashedKey(), "hashed");
@@ -133,7 +138,7 @@ record DataSet(int megabytes) {
                         .getString("msg"));
     }
 
-    private static MongoCollection<Document> collection(MongoClient client, Part part) {
+    static MongoCollection<Document> collection(MongoClient client, Part part) {
         return client.getDatabase(DATABASE).getCollection(part.name());
     }
 }

@@ -38,8 +38,26 @@ final class MeasuredCluster implements AutoCloseable {
 
     Measurement measure(List<List<String>> pipeline) throws IOException, InterruptedException {
         settle();
+        return measure(pipeline, Pipeline.SELDOM);
+    }
+
+    /** Starts at once, so the cluster may be busy. */
+    Measurement measureWithChildren(List<String> command) throws IOException, InterruptedException {
+        return measure(List.of(command), Pipeline.OFTEN);
+    }
+
+    /** Times an admin command, starting at once. */
+    Measurement measureOnServers(Document command) {
         double cpuBefore = cpuSeconds();
-        Pipeline.Cost cost = Pipeline.run(pipeline, folder().resolve("command.log"));
+        long start = System.nanoTime();
+        client.getDatabase("admin").runCommand(command);
+        return new Measurement((System.nanoTime() - start) / 1e9, 0, cpuSeconds() - cpuBefore, 0, 0);
+    }
+
+    private Measurement measure(List<List<String>> pipeline, int samplesPerListing)
+            throws IOException, InterruptedException {
+        double cpuBefore = cpuSeconds();
+        Pipeline.Cost cost = Pipeline.run(pipeline, folder().resolve("command.log"), samplesPerListing);
         return new Measurement(
                 cost.wallSeconds(), cost.cpuSeconds(), cpuSeconds() - cpuBefore, cost.residentBytes(), 0);
     }

@@ -16,15 +16,23 @@ final class Pipeline {
     private static final int SAMPLE_MS = 100;
 
     /** Listing processes costs far more than reading one's memory, and the cores are shared with what is timed. */
-    private static final int SAMPLES_PER_LISTING = 20;
+    static final int SELDOM = 20;
+
+    /** For a command whose child may live for only a second or two. */
+    static final int OFTEN = 4;
 
     /** {@code residentBytes} is the sum of each process's peak. */
     record Cost(double wallSeconds, double cpuSeconds, long residentBytes) {}
 
     private Pipeline() {}
 
-    /** No other child of this JVM may end meanwhile, or its CPU time is counted too. */
-    static Cost run(List<List<String>> commands, Path log) throws IOException, InterruptedException {
+    /**
+     * No other child of this JVM may end meanwhile, or its CPU time is counted too.
+     *
+     * @param samplesPerListing how often to look for the commands' children: {@link #SELDOM} or {@link #OFTEN}
+     */
+    static Cost run(List<List<String>> commands, Path log, int samplesPerListing)
+            throws IOException, InterruptedException {
         Files.deleteIfExists(log);
         Redirect toLog = Redirect.appendTo(log.toFile());
         List<ProcessBuilder> stages = commands.stream()
@@ -36,7 +44,7 @@ final class Pipeline {
         long start = System.nanoTime();
         List<Process> processes = ProcessBuilder.startPipeline(stages);
         processes.get(0).getOutputStream().close();
-        long residentBytes = awaitSamplingMemory(processes);
+        long residentBytes = awaitSamplingMemory(processes, samplesPerListing);
         var cost =
                 new Cost((System.nanoTime() - start) / 1e9, Proc.endedChildrenCpuSeconds() - cpuBefore, residentBytes);
 
@@ -46,13 +54,14 @@ final class Pipeline {
         return cost;
     }
 
-    private static long awaitSamplingMemory(List<Process> processes) throws InterruptedException {
+    private static long awaitSamplingMemory(List<Process> processes, int samplesPerListing)
+            throws InterruptedException {
         Map<Long, Long> peaks = new HashMap<>();
         processes.forEach(process -> peaks.put(process.pid(), 0L));
         int samples = 0;
         for (Process process : processes) {
             do {
-                if (++samples % SAMPLES_PER_LISTING == 0) {
+                if (++samples % samplesPerListing == 0) {
                     processes.stream()
                             .flatMap(Process::descendants)
                             .forEach(child -> peaks.putIfAbsent(child.pid(), 0L));

@@ -27,7 +27,11 @@ final class Results {
 
     /** NaN for a command that did not run, and so is every ratio made from it. */
     double median(String command, ToDoubleFunction<Measurement> figure) {
-        double[] sorted = values(command, figure).sorted().toArray();
+        return median(values(command, figure));
+    }
+
+    static double median(DoubleStream values) {
+        double[] sorted = values.sorted().toArray();
         return sorted.length == 0 ? Double.NaN : (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }
 }

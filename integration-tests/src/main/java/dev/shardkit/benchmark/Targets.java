@@ -6,39 +6,19 @@ import static dev.shardkit.benchmark.Contest.DUMP_GZIP;
 import static dev.shardkit.benchmark.Contest.DUMP_ZSTD;
 import static dev.shardkit.benchmark.Contest.PEER_RESTORE;
 import static dev.shardkit.benchmark.Contest.RESTORE;
-import static java.util.stream.Collectors.joining;
+import static dev.shardkit.benchmark.Target.RATIO;
 
-import java.util.Locale;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
 /** What shardkit sets out to reach, beside what was measured. */
 final class Targets {
-    private record Target(String what, double measured, boolean atLeast, double bound, String format) {
-        String row() {
-            boolean met = atLeast ? measured >= bound : measured <= bound;
-            return String.format(
-                    Locale.ROOT,
-                    "| %s | " + format + " | %s " + format + " | %s |%n",
-                    what.replace("|", "\\|"),
-                    measured,
-                    atLeast ? "at least" : "at most",
-                    bound,
-                    met ? "yes" : "no");
-        }
-    }
-
-    private static final String RATIO = "%.2fx";
 
     private Targets() {}
 
     /** Leaves out the targets whose commands did not run. */
     static String table(Results results) {
-        String rows = targets(results)
-                .filter(target -> !Double.isNaN(target.measured()))
-                .map(Target::row)
-                .collect(joining());
-        return rows.isEmpty() ? "" : "| | measured | target | met |\n| --- | --: | --: | --- |\n" + rows;
+        return Target.table(targets(results));
     }
 
     private static Stream<Target> targets(Results results) {
@@ -72,7 +52,7 @@ final class Targets {
                         true,
                         2,
                         RATIO),
-                new Target("resident memory", resident / Report.MB, false, 512, "%.0f MB"));
+                Target.memory("resident memory", resident));
     }
 
     private static Target speed(Results results, String name, String ours, String peer, double bound) {
