@@ -2,6 +2,7 @@ package dev.shardkit.cli;
 
 import com.mongodb.ReadPreference;
 import dev.shardkit.catalog.NamePattern;
+import dev.shardkit.catalog.Namespace;
 import dev.shardkit.cluster.Route;
 import dev.shardkit.restore.NewKey;
 import dev.shardkit.restore.Rename;
@@ -38,6 +39,18 @@ final class Converters {
         @Override
         NamePattern parse(String text) {
             return NamePattern.parse(text);
+        }
+    }
+
+    /** One collection, in which a {@code *} is just a character. */
+    static final class ToNamespace implements ITypeConverter<Namespace> {
+        @Override
+        public Namespace convert(String text) {
+            // The text is not repeated, since it may be part of a URI with a space in its password.
+            if (!text.matches("(?s)[^./\\\\ \"$]+\\..+")) {
+                throw new TypeConversionException("it is not one collection's name. Write it as db.collection.");
+            }
+            return Namespace.parse(text);
         }
     }
 

@@ -10,7 +10,7 @@ import picocli.CommandLine.ParameterException;
 /** The entry point. Exit 0 is done, 1 is failed, 2 is wrong usage. */
 @Command(
         name = "shardkit",
-        description = "Consistent, fast backup and restore for MongoDB.",
+        description = "Consistent, fast backup, restore and online resharding for MongoDB.",
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Main.Version.class,
@@ -20,6 +20,7 @@ import picocli.CommandLine.ParameterException;
         subcommands = {
             BackupCommand.class,
             RestoreCommand.class,
+            ReshardCommand.class,
             ListCommand.class,
             ShowCommand.class,
             VerifyCommand.class,
@@ -57,12 +58,15 @@ public final class Main {
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((error, arguments) -> wrongUsage(console, error));
-        line.getSubcommands().values().forEach(sub -> {
-            if (sub.getCommand() instanceof JobCommand command) {
-                command.attach(console);
-            }
-        });
+        attach(line, console);
         return line.execute(args);
+    }
+
+    private static void attach(CommandLine line, Console console) {
+        if (line.getCommand() instanceof JobCommand command) {
+            command.attach(console);
+        }
+        line.getSubcommands().values().forEach(sub -> attach(sub, console));
     }
 
     private static int wrongUsage(Console console, ParameterException error) {
@@ -84,7 +88,7 @@ public final class Main {
         if (!options.isEmpty()) {
             return "Unknown option: " + options.get(0) + ".";
         }
-        return error.getCommandLine().getParent() == null
+        return !error.getCommandLine().getSubcommands().isEmpty()
                 ? "Unknown command: " + error.getUnmatched().get(0) + "."
                 : "Too many arguments. Quote any value that holds a space or a *.";
     }

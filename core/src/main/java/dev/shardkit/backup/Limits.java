@@ -1,33 +1,22 @@
 package dev.shardkit.backup;
 
-import static dev.shardkit.bson.Documents.doc;
-
-import com.mongodb.ReadPreference;
 import dev.shardkit.catalog.Catalog;
 import dev.shardkit.catalog.Definition;
 import dev.shardkit.catalog.Kind;
 import dev.shardkit.catalog.Namespace;
+import dev.shardkit.catalog.SearchIndexes;
 import dev.shardkit.catalog.SourceCollection;
 import dev.shardkit.cluster.Cluster;
-import dev.shardkit.cluster.Query;
-import dev.shardkit.cluster.ServerError;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Words;
 import dev.shardkit.transfer.Scan;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 import java.util.function.Predicate;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Refuses what a backup could not bring back whole, and words what it holds less exactly than the rest. */
 final class Limits {
-    /** The ways in which servers say that they have no search process. */
-    private static final Predicate<Throwable> NO_SEARCH = ServerError.is(59, 115, 31082, 40324, 6047401);
-
-    private static final int PARALLEL_QUERIES = 8;
-
     private Limits() {}
 
     /** The notices for this backup. */
@@ -93,23 +82,12 @@ final class Limits {
                 .toList();
     }
 
-    /** The first collection is asked alone, since most deployments answer that they have no search at all. */
     private static Mono<List<Namespace>> withSearchIndexes(Cluster cluster, Catalog catalog) {
-        List<Namespace> candidates = names(
-                catalog,
-                collection -> collection.definition().kind() == Kind.COLLECTION
-                        && !collection.name().database().equals("admin"));
-        Function<Namespace, Mono<Namespace>> ask = name -> cluster.servers()
-                .query(Query.aggregate(name.database(), name.collection(), doc("$listSearchIndexes", doc()))
-                        .preferring(ReadPreference.primaryPreferred()))
-                .filter(indexes -> !indexes.isEmpty())
-                .map(indexes -> name)
-                .onErrorComplete(ServerError.is(ServerError.NAMESPACE_NOT_FOUND));
-        return Flux.fromIterable(candidates)
-                .take(1)
-                .flatMap(ask)
-                .concatWith(Flux.fromIterable(candidates).skip(1).flatMapSequential(ask, PARALLEL_QUERIES))
-                .onErrorComplete(NO_SEARCH)
-                .collectList();
+        return SearchIndexes.among(
+                cluster,
+                names(
+                        catalog,
+                        collection -> collection.definition().kind() == Kind.COLLECTION
+                                && !collection.name().database().equals("admin")));
     }
 }

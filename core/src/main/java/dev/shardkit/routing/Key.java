@@ -21,7 +21,7 @@ public final class Key implements Comparable<Key> {
         return new Key(Value.of(bound).fields().stream().map(Value.Field::value).toArray(Value[]::new));
     }
 
-    Value value(int field) {
+    public Value value(int field) {
         return values[field];
     }
 
@@ -31,7 +31,7 @@ public final class Key implements Comparable<Key> {
     }
 
     /** Whether it is small, and free of the values that the server stores but may refuse as a chunk's bound. */
-    boolean makesPlainBound() {
+    public boolean makesPlainBound() {
         return Arrays.stream(values).allMatch(value -> value.size() <= MAX_BOUND_BYTES && isPlain(value));
     }
 

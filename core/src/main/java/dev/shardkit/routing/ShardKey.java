@@ -86,6 +86,15 @@ public record ShardKey(List<Field> fields) {
         return fields.stream().anyMatch(Field::hashed);
     }
 
+    public List<String> paths() {
+        return fields.stream().map(Field::path).toList();
+    }
+
+    /** The same fields, with their own values in place of a hash. */
+    public ShardKey unhashed() {
+        return new ShardKey(paths().stream().map(path -> new Field(path, false)).toList());
+    }
+
     public boolean startsHashed() {
         return fields.get(0).hashed();
     }

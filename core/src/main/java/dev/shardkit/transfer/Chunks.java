@@ -11,8 +11,11 @@ import dev.shardkit.routing.RoutingTable;
 import dev.shardkit.routing.ShardKey;
 import dev.shardkit.support.Permits;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
@@ -46,6 +49,16 @@ public final class Chunks {
                 .retryWhen(Faults.retry(120, Faults::passing)));
     }
 
+    /** Splits and merges, moving nothing, until chunks start at exactly these keys. They include the start of every span. */
+    public Mono<Void> cut(Namespace stored, BsonBinary collection, ShardKey key, NavigableSet<Key> starts) {
+        return cluster.servers()
+                .query(RoutingTable.chunksOf(collection))
+                .flatMapIterable(chunks -> cuts(stored, key, starts(chunks), starts))
+                .concatMap(command -> cluster.servers().run("admin", command))
+                .then()
+                .retryWhen(Faults.retry());
+    }
+
     /** Stops or allows migrations of this one collection. */
     public Mono<Void> allowMigrations(Namespace stored, boolean allowed) {
         return cluster.servers()
@@ -53,12 +66,34 @@ public final class Chunks {
                 .then();
     }
 
+    private static NavigableSet<Key> starts(List<RawBsonDocument> chunks) {
+        return chunks.stream()
+                .map(chunk -> Key.ofBound(raw(chunk.getDocument("min"))))
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    private static List<BsonDocument> cuts(
+            Namespace stored, ShardKey key, NavigableSet<Key> now, NavigableSet<Key> wanted) {
+        Stream<BsonDocument> splits = wanted.stream()
+                .filter(start -> !now.contains(start))
+                .map(start -> doc("split", stored.toString(), "middle", key.bound(start)));
+        Stream<BsonDocument> merges = wanted.stream()
+                .map(start -> List.of(start, Objects.requireNonNullElse(wanted.higher(start), key.max())))
+                .filter(ends ->
+                        !now.subSet(ends.get(0), false, ends.get(1), false).isEmpty())
+                .map(ends -> doc(
+                        "mergeChunks",
+                        stored.toString(),
+                        "bounds",
+                        ends.stream().map(key::bound).toList()));
+        return Stream.concat(splits, merges).toList();
+    }
+
     /** A move must lie within one chunk, so the key space is cut at the present bounds as well as the planned ones. */
     private static List<BsonDocument> moves(Namespace stored, List<RawBsonDocument> chunks, RoutingTable plan) {
         ShardKey key = plan.key();
         RoutingTable now = RoutingTable.ofChunks(key, chunks);
-        TreeSet<Key> cuts = new TreeSet<>();
-        chunks.forEach(chunk -> cuts.add(Key.ofBound(raw(chunk.getDocument("min")))));
+        NavigableSet<Key> cuts = starts(chunks);
         plan.spans().forEach(span -> cuts.add(span.min()));
         return cuts.stream()
                 .filter(min -> !now.owner(min).equals(plan.owner(min)))

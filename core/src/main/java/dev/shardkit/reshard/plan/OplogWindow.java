@@ -1,0 +1,77 @@
+package dev.shardkit.reshard.plan;
+
+import static dev.shardkit.bson.Documents.doc;
+
+import com.mongodb.ReadPreference;
+import dev.shardkit.catalog.Namespace;
+import dev.shardkit.cluster.Cluster;
+import dev.shardkit.cluster.Faults;
+import dev.shardkit.cluster.Query;
+import dev.shardkit.cluster.ServerError;
+import java.time.Duration;
+import java.util.List;
+import org.bson.BsonTimestamp;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * How far back every shard's oplog reaches. No router can read an oplog, so this opens change streams in the past. The
+ * server accepts any time while its oplog has never dropped an entry.
+ */
+enum OplogWindow {
+    AN_HOUR(Duration.ofHours(1)),
+    TEN_MINUTES(Duration.ofMinutes(10)),
+    A_MINUTE(Duration.ofMinutes(1)),
+    TOO_SHORT(Duration.ZERO);
+
+    private static final int HISTORY_LOST = 286;
+
+    /** A shard refuses at the first entry that it reads, so a stream that stays quiet this long was accepted. */
+    private static final Duration PATIENCE = Duration.ofMillis(300);
+
+    private final Duration atLeast;
+
+    OplogWindow(Duration atLeast) {
+        this.atLeast = atLeast;
+    }
+
+    static Mono<OplogWindow> probe(Cluster cluster, Namespace name, BsonTimestamp now) {
+        return Flux.just(AN_HOUR, TEN_MINUTES, A_MINUTE)
+                .concatMap(window -> window.ifReached(cluster, name, now))
+                .next()
+                .defaultIfEmpty(TOO_SHORT);
+    }
+
+    private Mono<OplogWindow> ifReached(Cluster cluster, Namespace name, BsonTimestamp now) {
+        BsonTimestamp then = new BsonTimestamp((int) (now.getTime() - atLeast.toSeconds()), 0);
+        Query stream = Query.aggregate(
+                        name.database(),
+                        name.collection(),
+                        doc("$changeStream", doc("startAtOperationTime", then)),
+                        doc("$match", doc("operationType", "drop")))
+                .with(doc("comment", ChangeStream.OWN_COMMENT));
+        return cluster.servers()
+                .pick(ReadPreference.primary())
+                .flatMapMany(node -> node.batches(stream, 0)
+                        .timeout(Mono.never(), opened -> Mono.delay(PATIENCE), Flux.empty())
+                        .take(2))
+                .then(Mono.just(this))
+                .retryWhen(Faults.retry())
+                .onErrorComplete(ServerError.is(HISTORY_LOST));
+    }
+
+    List<String> problems() {
+        return this == TOO_SHORT
+                ? List.of(
+                        "A shard's oplog is full and holds under a minute of writes, so the job could lose its place in it at any moment. Enlarge it with replSetResizeOplog.")
+                : List.of();
+    }
+
+    List<String> warnings() {
+        return this == AN_HOUR || this == TOO_SHORT
+                ? List.of()
+                : List.of(
+                        "A shard's oplog holds under " + (this == A_MINUTE ? "ten minutes" : "an hour")
+                                + " of writes, and the copy will shorten that. A job that is down for longer cannot resume. replSetResizeOplog enlarges it.");
+    }
+}
