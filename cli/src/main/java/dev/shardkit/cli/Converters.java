@@ -122,6 +122,13 @@ final class Converters {
     }
 
     /** What the shell offers for {@code --route}. */
+    static final class Fences implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return List.of("auto", "gateway", "validator").iterator();
+        }
+    }
+
     static final class Routes implements Iterable<String> {
         @Override
         public Iterator<String> iterator() {

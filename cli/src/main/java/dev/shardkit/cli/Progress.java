@@ -111,7 +111,7 @@ final class Progress implements JobListener, AutoCloseable {
                         : ", finishing " + clock(elapsed.toSeconds()));
     }
 
-    private static String clock(long seconds) {
+    static String clock(long seconds) {
         return seconds < 3600
                 ? String.format(Locale.ROOT, "%d:%02d", seconds / 60, seconds % 60)
                 : String.format(Locale.ROOT, "%d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);

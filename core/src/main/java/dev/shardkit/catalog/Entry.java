@@ -90,7 +90,8 @@ record Entry(
                     null,
                     mixedSchema);
         }
-        return new Definition(stored, view ? Kind.VIEW : Kind.COLLECTION, options, indexes, null, false);
+        return new Definition(
+                stored, view ? Kind.VIEW : Kind.COLLECTION, FencedOptions.real(options), indexes, null, false);
     }
 
     private boolean isBuckets() {

@@ -27,6 +27,12 @@ public record Listed(Namespace name, Kind kind, @Nullable BsonBinary uuid, RawBs
                 .map(found -> found.stream().findFirst());
     }
 
+    /** Whether the collection with this UUID has this name. */
+    public static Mono<Boolean> has(Cluster cluster, Namespace name, BsonBinary uuid) {
+        return find(cluster, name)
+                .map(found -> found.filter(listed -> uuid.equals(listed.uuid())).isPresent());
+    }
+
     /** The UUID of a collection that must exist. */
     public static Mono<BsonBinary> uuidOf(Cluster cluster, Namespace name) {
         return find(cluster, name)

@@ -7,9 +7,11 @@ import static java.util.Objects.requireNonNull;
 import com.mongodb.ReadPreference;
 import com.mongodb.reactivestreams.client.ClientSession;
 import dev.shardkit.bson.Batch;
+import dev.shardkit.bson.Documents;
 import dev.shardkit.bson.Value;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.RawBsonDocument;
@@ -38,8 +40,9 @@ final class Cursor {
         session.advanceClusterTime(query.clusterTime());
     }
 
-    Flux<Batch> batches() {
-        return fetch(query.command(), query.preference(), "firstBatch").expand(this::after);
+    /** @param more further fields for each {@code getMore} */
+    Flux<Reply> replies(Supplier<BsonDocument> more) {
+        return fetch(query.command(), query.preference(), "firstBatch").expand(last -> after(last.batch(), more));
     }
 
     Mono<Void> close() {
@@ -58,7 +61,7 @@ final class Cursor {
     }
 
     /** Fetches only on demand, which bounds memory. A consumer that wants overlap asks before it has finished. */
-    private Mono<Batch> after(Batch last) {
+    private Mono<Reply> after(Batch last, Supplier<BsonDocument> more) {
         if (id == 0) {
             return Mono.empty();
         }
@@ -67,10 +70,13 @@ final class Cursor {
             getMore.append("batchSize", new BsonInt64(Math.max(1, (long) batchBytes * last.count() / last.length())));
         }
         // hide() keeps Reactor from fusing the two steps, which would send the command at once.
-        return Mono.just(getMore).hide().flatMap(demanded -> fetch(demanded, ReadPreference.primary(), "nextBatch"));
+        return Mono.just(getMore).hide().flatMap(demanded -> {
+            demanded.putAll(more.get());
+            return fetch(demanded, ReadPreference.primary(), "nextBatch");
+        });
     }
 
-    private Mono<Batch> fetch(BsonDocument command, ReadPreference preference, String field) {
+    private Mono<Reply> fetch(BsonDocument command, ReadPreference preference, String field) {
         Mono<RawBsonDocument> reply = node.run(session, query.database(), command, preference);
         return (query.patient() ? reply : reply.timeout(REPLY_TIMEOUT)).map(whole -> {
             Value cursor = requireNonNull(Value.of(whole).get("cursor"));
@@ -78,7 +84,12 @@ final class Cursor {
             id = int64(cursorId.bytes(), cursorId.at());
             String namespace = requireNonNull(cursor.get("ns")).text();
             collection = namespace.substring(namespace.indexOf('.') + 1);
-            return Batch.takeOver(requireNonNull(cursor.get(field)));
+            Value token = cursor.get("postBatchResumeToken");
+            Reply.Resume resume = token == null
+                    ? null
+                    : new Reply.Resume(
+                            token.detach().asDocument(), Documents.detach(whole.getDocument("$clusterTime")));
+            return new Reply(Batch.takeOver(requireNonNull(cursor.get(field))), resume);
         });
     }
 }

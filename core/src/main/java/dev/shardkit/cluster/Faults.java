@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import reactor.util.retry.Retry;
+import reactor.util.retry.RetryBackoffSpec;
 
 /** Which failures pass by themselves, how long to keep trying, and what to tell the operator about the others. */
 public final class Faults {
@@ -50,7 +51,7 @@ public final class Faults {
         return retry(10, Faults::passing);
     }
 
-    public static Retry retry(int times, Predicate<Throwable> when) {
+    public static RetryBackoffSpec retry(int times, Predicate<Throwable> when) {
         return Retry.backoff(times, Duration.ofMillis(100))
                 .maxBackoff(Duration.ofSeconds(5))
                 .filter(when)

@@ -1,5 +1,7 @@
 package dev.shardkit.cluster;
 
+import static dev.shardkit.bson.Documents.doc;
+
 import com.mongodb.ClientSessionOptions;
 import com.mongodb.MongoCommandException;
 import com.mongodb.ReadPreference;
@@ -7,6 +9,9 @@ import com.mongodb.reactivestreams.client.ClientSession;
 import com.mongodb.reactivestreams.client.MongoClient;
 import com.mongodb.reactivestreams.client.MongoDatabase;
 import dev.shardkit.bson.Batch;
+import dev.shardkit.bson.Documents;
+import java.time.Duration;
+import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
@@ -50,13 +55,26 @@ public final class Node {
 
     /** @param batchBytes the size of reply to aim for after the first, or 0 to leave it to the server */
     public Flux<Batch> batches(Query query, int batchBytes) {
+        return replies(query, batchBytes, Documents::doc).map(Reply::batch);
+    }
+
+    /** Follows a change stream. Each reply comes within the given time, even if it is empty. */
+    public Flux<Reply> tail(Query query, int events, Supplier<Duration> wait) {
+        return replies(
+                query, 0, () -> doc("batchSize", events, "maxTimeMS", wait.get().toMillis()));
+    }
+
+    private Flux<Reply> replies(Query query, int batchBytes, Supplier<BsonDocument> more) {
+        return Flux.usingWhen(
+                session().map(session -> new Cursor(this, session, query, batchBytes)),
+                cursor -> cursor.replies(more),
+                Cursor::close);
+    }
+
+    Mono<ClientSession> session() {
         ClientSessionOptions options =
                 ClientSessionOptions.builder().causallyConsistent(false).build();
-        return Flux.usingWhen(
-                Mono.defer(() -> Mono.from(client.startSession(options)))
-                        .map(session -> new Cursor(this, session, query, batchBytes)),
-                Cursor::batches,
-                Cursor::close);
+        return Mono.defer(() -> Mono.from(client.startSession(options)));
     }
 
     static String action(String database, BsonDocument command) {

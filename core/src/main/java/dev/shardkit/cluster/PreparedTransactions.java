@@ -4,6 +4,7 @@ import static dev.shardkit.bson.Documents.doc;
 
 import com.mongodb.ReadPreference;
 import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Waits;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -98,15 +99,13 @@ final class PreparedTransactions {
     }
 
     private static Mono<Void> until(Mono<Boolean> gone) {
-        return gone.filter(Boolean::booleanValue)
-                .repeatWhenEmpty(tries -> tries.delayElements(PAUSE))
+        return Waits.until(gone, PAUSE)
                 .timeout(
                         LIMIT,
                         Mono.error(
                                 () -> new ShardkitException(
                                         "A cross-shard transaction has stayed prepared for " + LIMIT.toSeconds()
-                                                + " s, so no snapshot is whole. Check that every shard has a primary, then run the command again.")))
-                .then();
+                                                + " s, so no snapshot is whole. Check that every shard has a primary, then run the command again.")));
     }
 
     private static Mono<Void> remember(Mono<Void> wait, Duration how) {

@@ -10,7 +10,6 @@ import com.mongodb.connection.ClusterConnectionMode;
 import com.mongodb.connection.ClusterDescription;
 import com.mongodb.connection.ClusterType;
 import com.mongodb.connection.ServerDescription;
-import dev.shardkit.bson.Documents;
 import dev.shardkit.bson.RawBuilder;
 import dev.shardkit.support.Clients;
 import dev.shardkit.support.ShardkitException;
@@ -19,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import reactor.core.publisher.Mono;
@@ -81,14 +81,12 @@ public final class Servers implements AutoCloseable {
                 .putAll(command)
                 .putAll(doc("writeConcern", doc("w", "majority", "wtimeout", 60_000)))
                 .build();
-        return run(database, durable).doOnNext(reply -> {
-            List<RawBsonDocument> errors = Documents.list(reply, "writeErrors");
-            if (!errors.isEmpty() || reply.containsKey("writeConcernError")) {
-                throw new ServerError(
-                        Node.action(database, command),
-                        errors.isEmpty() ? reply.getDocument("writeConcernError") : errors.get(0));
-            }
-        });
+        return run(database, durable).doOnNext(reply -> ServerError.requireWritten(database, command, reply));
+    }
+
+    /** One try of a transaction on a snapshot. It commits, on a majority, if the work completes. */
+    public <T> Mono<T> transaction(Function<Transaction, Mono<T>> work) {
+        return Transaction.run(any, work);
     }
 
     /** The whole result of a small query, with retries. */

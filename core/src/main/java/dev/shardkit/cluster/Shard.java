@@ -23,7 +23,7 @@ public record Shard(String name, String address, List<String> zones, boolean dra
     }
 
     /** How many members the address lists. */
-    int members() {
+    public int members() {
         return (int) address.chars().filter(c -> c == ',').count() + 1;
     }
 

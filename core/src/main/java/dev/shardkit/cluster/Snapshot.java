@@ -46,6 +46,11 @@ public final class Snapshot {
         });
     }
 
+    /** A moment that has passed, given a signed {@code $clusterTime} that is no earlier. */
+    public static Snapshot of(Cluster cluster, BsonTimestamp time, BsonDocument clusterTime) {
+        return new Snapshot(cluster, ReadPreference.primary(), time, clusterTime);
+    }
+
     /** A router learns of other routers' writes only from the shards, and this command makes it ask them all. */
     static Mono<RawBsonDocument> clock(Cluster cluster, ReadPreference preference) {
         return cluster.servers()

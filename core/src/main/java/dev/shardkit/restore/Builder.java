@@ -183,7 +183,7 @@ final class Builder {
         Flux<Batch> batches = Flux.fromIterable(segments)
                 .buffer((segments.size() + readers - 1) / readers)
                 .flatMap(run -> Flux.fromIterable(run).concatMap(repository::read, 0), readers, 1);
-        return withHeap(item, new Load(cluster, target, volume, direct).run(batches, progress));
+        return withHeap(item, new Load(cluster, target, volume, direct, Load.Manner.ALONE).run(batches, progress));
     }
 
     /**

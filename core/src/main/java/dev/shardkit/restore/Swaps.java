@@ -24,7 +24,6 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonBinary;
-import org.bson.BsonBoolean;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -132,15 +131,7 @@ final class Swaps {
                 room = old == null ? Listed.uuidOf(cluster, staging).then(makeRoom(entry)) : Mono.empty();
             }
             return room.then(removeZones(entry, entry.target(), old))
-                    .then(cluster.servers()
-                            .writeOnce(
-                                    "admin",
-                                    doc(
-                                            "renameCollection", staging.toString(),
-                                            "to", entry.target().toString(),
-                                            "collectionUUID", entry.uuid(),
-                                            "dropTarget", old == null ? BsonBoolean.FALSE : old)))
-                    .then()
+                    .then(ddl.rename(staging, requireNonNull(entry.uuid()), entry.target(), old))
                     // The server finishes a rename whose client has died, and may have done so just now.
                     .onErrorResume(
                             ServerError.class,

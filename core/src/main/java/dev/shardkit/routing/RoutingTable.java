@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
 import org.bson.BsonBinary;
+import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 
 /** Which shard owns each part of a shard key's space. Neighbouring chunks of one shard are held as one span. */
@@ -65,6 +66,21 @@ public final class RoutingTable {
     /** Where the span with this index ends. */
     public Key end(int span) {
         return span + 1 < starts.length ? starts[span + 1] : key.max();
+    }
+
+    /** The fields of a {@code find} that gives one {@code _id} from a span, by an index of exactly the key's fields. */
+    public BsonDocument firstIn(int span, String index) {
+        return doc(
+                "hint",
+                index,
+                "min",
+                key.bound(spans.get(span).min()),
+                "max",
+                key.bound(end(span)),
+                "limit",
+                1,
+                "projection",
+                doc("_id", 1));
     }
 
     /** The owners, starting with that of the least key. */

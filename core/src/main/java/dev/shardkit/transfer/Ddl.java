@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import org.bson.BsonBinary;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonNull;
@@ -34,9 +35,9 @@ import reactor.core.publisher.Mono;
  * step is safe to repeat.
  */
 public final class Ddl {
-    private static final String TTL = "expireAfterSeconds";
+    public static final String TTL = "expireAfterSeconds";
     /** An index with this refuses new duplicates, and may hold old ones. */
-    private static final String PREPARE_UNIQUE = "prepareUnique";
+    public static final String PREPARE_UNIQUE = "prepareUnique";
 
     private static final BsonDocument SIMPLE = doc("locale", "simple");
 
@@ -210,13 +211,23 @@ public final class Ddl {
                 .flatMapIterable(Function.identity())
                 .filter(index -> !isIdIndex(index) && !index.containsKey("clustered"))
                 .map(Definition::nameOf)
-                .concatMap(name -> cluster.servers()
-                        .write(stored.database(), doc("dropIndexes", stored.collection(), "index", name))
-                        .onErrorComplete(ServerError.is(ServerError.INDEX_NOT_FOUND)))
+                .concatMap(name -> dropIndex(stored, name))
+                .then();
+    }
+
+    public Mono<Void> dropIndex(Namespace stored, String index) {
+        return cluster.servers()
+                .write(stored.database(), doc("dropIndexes", stored.collection(), "index", index))
+                .onErrorComplete(ServerError.is(ServerError.INDEX_NOT_FOUND))
                 .then();
     }
 
     private Mono<Void> createIndexes(Definition definition, List<RawBsonDocument> indexes) {
+        return createIndexes(definition, null, indexes);
+    }
+
+    /** @param uuid if given, the collection must exist and have it */
+    public Mono<Void> createIndexes(Definition definition, @Nullable BsonBinary uuid, List<RawBsonDocument> indexes) {
         // The server lists no collation for a simple one, and would give such an index the collection's.
         boolean collated = definition.options().containsKey("collation");
         List<RawBsonDocument> specs = indexes.stream()
@@ -235,6 +246,8 @@ public final class Ddl {
                         doc(
                                 "createIndexes",
                                 stored.collection(),
+                                "collectionUUID",
+                                uuid,
                                 "indexes",
                                 specs,
                                 "ignoreUnknownIndexOptions",
@@ -244,15 +257,37 @@ public final class Ddl {
                 .then();
     }
 
-    private Mono<RawBsonDocument> modify(Definition definition, BsonDocument change) {
-        Namespace name = definition.name();
+    private Mono<Void> modify(Definition definition, BsonDocument change) {
+        return modify(definition.name(), null, change);
+    }
+
+    /** @param uuid if given, the collection must have it */
+    public Mono<Void> modify(Namespace name, @Nullable BsonBinary uuid, BsonDocument change) {
         return cluster.servers()
                 .write(
                         name.database(),
                         new RawBuilder()
-                                .putAll(doc("collMod", name.collection()))
+                                .putAll(doc("collMod", name.collection(), "collectionUUID", uuid))
                                 .putAll(change)
-                                .build());
+                                .build())
+                .then();
+    }
+
+    /** A compare-and-swap on both UUIDs, tried once. With no {@code replaced}, the new name must be free. */
+    public Mono<Void> rename(Namespace from, BsonBinary uuid, Namespace to, @Nullable BsonBinary replaced) {
+        return cluster.servers()
+                .writeOnce(
+                        "admin",
+                        doc(
+                                "renameCollection",
+                                from.toString(),
+                                "to",
+                                to.toString(),
+                                "collectionUUID",
+                                uuid,
+                                "dropTarget",
+                                replaced == null ? BsonBoolean.FALSE : replaced))
+                .then();
     }
 
     private static boolean isIdIndex(RawBsonDocument index) {

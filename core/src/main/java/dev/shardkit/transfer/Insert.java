@@ -7,9 +7,12 @@ import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.ServerError;
 import dev.shardkit.cluster.Servers;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** One insert command, built as documents arrive so that their bytes are copied only once. */
@@ -58,7 +61,7 @@ final class Insert {
      * Once a try has failed, nobody knows which of them arrived, so they
      * all go again and duplicates are taken for ones that did. The count at the end of the load is what proves it.
      */
-    Mono<Sent> send() {
+    Mono<Sent> send(@Nullable Consumer<Load.Duplicate> onDuplicate) {
         command.endArray(array);
         RawBsonDocument whole = command.build();
         AtomicInteger tries = new AtomicInteger();
@@ -66,23 +69,33 @@ final class Insert {
                     boolean again = tries.getAndIncrement() > 0;
                     return destination
                             .run(target.stored().database(), whole)
-                            .doOnNext(reply -> check(whole, reply, again));
+                            .doOnNext(reply -> check(whole, reply, again, onDuplicate));
                 })
                 .timeout(Duration.ofMinutes(10))
                 .retryWhen(Faults.retry())
                 .map(reply -> new Sent(bytes, tries.get()));
     }
 
-    private void check(RawBsonDocument sent, RawBsonDocument reply, boolean again) {
-        for (RawBsonDocument error : Documents.list(reply, "writeErrors")) {
-            boolean duplicate = Documents.number(error, "code") == ServerError.DUPLICATE_KEY;
-            if (duplicate && again) {
-                continue;
-            }
-            RawBsonDocument document = Documents.list(sent, "documents").get((int) Documents.number(error, "index"));
+    private void check(
+            RawBsonDocument sent,
+            RawBsonDocument reply,
+            boolean again,
+            @Nullable Consumer<Load.Duplicate> onDuplicate) {
+        List<RawBsonDocument> errors = Documents.list(reply, "writeErrors");
+        List<RawBsonDocument> documents = errors.isEmpty() ? List.of() : Documents.list(sent, "documents");
+        for (RawBsonDocument error : errors) {
+            RawBsonDocument document = documents.get((int) Documents.number(error, "index"));
             ServerError refusal = new ServerError(
                     "Inserting the document with _id " + Value.of(document).id() + " into " + target.shown(), error);
-            throw duplicate ? new Load.Duplicate(Documents.detach(document), refusal) : refusal;
+            if (refusal.code() != ServerError.DUPLICATE_KEY) {
+                throw refusal;
+            }
+            Load.Duplicate duplicate = new Load.Duplicate(Documents.detach(document), refusal);
+            if (onDuplicate != null) {
+                onDuplicate.accept(duplicate);
+            } else if (!again) {
+                throw duplicate;
+            }
         }
         if (reply.get("writeConcernError") instanceof BsonDocument error) {
             throw new ServerError("Inserting into " + target.shown(), error);

@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
@@ -43,6 +44,7 @@ public final class Load {
     private final Cluster cluster;
     private final Target target;
     private final Map<String, Servers> direct;
+    private final Manner manner;
     private final int commandBytes;
     private final int inFlight;
     private final int perShard;
@@ -105,20 +107,30 @@ public final class Load {
         }
     }
 
+    /**
+     * @param durable whether each command waits for a majority
+     * @param onDuplicate hears of each document that was refused as a duplicate; none if that fails the load
+     */
+    public record Manner(boolean durable, @Nullable Consumer<Duplicate> onDuplicate) {
+        /** For a collection that nothing else writes to, and that is counted afterwards. */
+        public static final Manner ALONE = new Manner(false, null);
+    }
+
     /** @param direct the shards to write to themselves, by name; all else goes to the servers that the URI names */
-    public Load(Cluster cluster, Target target, Volume volume, Map<String, Servers> direct) {
+    public Load(Cluster cluster, Target target, Volume volume, Map<String, Servers> direct, Manner manner) {
         RoutingTable routing = target.routing();
         int shards = routing == null ? 1 : routing.shards().size();
         this.cluster = cluster;
         this.target = target;
         this.direct = direct;
+        this.manner = manner;
         this.commandBytes = volume.commandBytes(shards);
         this.inFlight = target.inOrder() ? 1 : volume.inFlight(shards);
         this.perShard = shards == 1 ? inFlight : PER_SHARD;
     }
 
     /**
-     * Completes once the primaries have every document. It does not wait for their secondaries.
+     * Completes once the primaries have every document. Only a durable load waits for their secondaries.
      *
      * @return whether each command went through at its first try, so that each document was acknowledged
      */
@@ -130,7 +142,7 @@ public final class Load {
                 })
                 .flatMap(
                         insert -> lanes.computeIfAbsent(insert.shard(), shard -> new Permits(perShard))
-                                .with(insert.send()),
+                                .with(insert.send(manner.onDuplicate())),
                         inFlight,
                         1)
                 .doOnNext(sent -> listener.advance(sent.bytes()))
@@ -194,7 +206,7 @@ public final class Load {
                     "bypassEmptyTsReplacement",
                     keepsEmptyTimestamps ? true : null,
                     "writeConcern",
-                    doc("w", 1));
+                    manner.durable() ? doc("w", "majority") : doc("w", 1));
         }
 
         private void refuseEmptyTimestamp(Value document) {

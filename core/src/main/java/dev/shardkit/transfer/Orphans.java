@@ -1,6 +1,5 @@
 package dev.shardkit.transfer;
 
-import static dev.shardkit.bson.Documents.doc;
 import static java.util.Objects.requireNonNull;
 
 import dev.shardkit.bson.Batch;
@@ -63,13 +62,8 @@ final class Orphans {
             return Mono.just(true);
         }
         return Flux.fromIterable(foreign)
-                .concatMap(span -> node.documents(share.snapshot()
-                        .at(share.find(doc(
-                                "hint", Definition.nameOf(index.get()),
-                                "min", key.bound(layout.spans().get(span).min()),
-                                "max", key.bound(layout.end(span)),
-                                "limit", 1,
-                                "projection", doc("_id", 1))))))
+                .concatMap(span -> node.documents(
+                        share.snapshot().at(share.find(layout.firstIn(span, Definition.nameOf(index.get()))))))
                 .hasElements()
                 // The index may have been dropped or hidden since.
                 .onErrorReturn(ServerError.class, true);

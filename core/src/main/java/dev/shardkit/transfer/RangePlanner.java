@@ -50,7 +50,10 @@ final class RangePlanner {
     }
 
     /** @param live whether the share is a capped collection that cannot be read at the snapshot */
-    Mono<List<Range>> plan(boolean live) {
+    Mono<List<Range>> plan(IdRange ids, boolean live) {
+        if (!ids.equals(IdRange.ALL)) {
+            return Mono.just(List.of(Range.of(find(ids.bounds()))));
+        }
         Definition definition = share.collection().definition();
         if (live) {
             return upToNewest();
@@ -99,20 +102,7 @@ final class RangePlanner {
      * most of a minute after many deletes or migrations, and the snapshot ages meanwhile, so it is given up when slow.
      */
     private Mono<List<Range>> byId(int count) {
-        Query sample = Query.aggregate(
-                share.stored().database(),
-                share.stored().collection(),
-                doc("$sample", doc("size", count * SAMPLES_PER_RANGE)),
-                doc("$group", doc("_id", "$_id")),
-                doc(
-                        "$match",
-                        doc(
-                                "$expr",
-                                doc(
-                                        "$not",
-                                        List.of(doc(
-                                                "$in", List.of(doc("$type", "$_id"), List.of("minKey", "maxKey"))))))),
-                doc("$sort", doc("_id", 1)));
+        Query sample = IdRange.sample(share.stored(), count * SAMPLES_PER_RANGE, IdRange.ALL);
         BsonDocument limit = doc("maxTimeMS", SAMPLING_MILLIS + MORE_MILLIS_PER_SAMPLE * count * SAMPLES_PER_RANGE);
         return node.documents(
                         sample.with(limit).preferring(snapshot.preference()).withoutTimeout())
@@ -125,8 +115,7 @@ final class RangePlanner {
                     bounds.add(doc("_id", new BsonMaxKey()));
                     List<Range> ranges = new ArrayList<>();
                     for (int i = 1; i < bounds.size(); i++) {
-                        ranges.add(Range.of(
-                                find(doc("hint", doc("_id", 1), "min", bounds.get(i - 1), "max", bounds.get(i)))));
+                        ranges.add(Range.of(find(new IdRange(bounds.get(i - 1), bounds.get(i)).bounds())));
                     }
                     // An upper bound is never included, not even the greatest.
                     ranges.add(Range.of(find(doc("filter", doc("_id", new BsonMaxKey())))));

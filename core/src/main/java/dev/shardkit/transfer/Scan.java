@@ -123,12 +123,17 @@ public final class Scan {
 
     /** Reads these collections. Those that are read live go first, as near to the snapshot as can be; then the largest. */
     public <R> Mono<List<Scanned<R>>> read(List<SourceCollection> collections, Sink<R> sink) {
+        return read(collections, IdRange.ALL, sink);
+    }
+
+    /** Reads the documents of these collections that are in a range of {@code _id}. */
+    public <R> Mono<List<Scanned<R>>> read(List<SourceCollection> collections, IdRange ids, Sink<R> sink) {
         Map<Servers, List<Share>> byServers = shares.of(collections)
                 .sorted(Comparator.<Share, Boolean>comparing(share -> !readsLive(share.collection()))
                         .thenComparingLong(share -> -share.size().bytes()))
                 .collect(Collectors.groupingBy(Share::servers, LinkedHashMap::new, Collectors.toList()));
-        Function<Share, Mono<Map.Entry<Namespace, List<R>>>> named = share ->
-                read(share, sink).map(ranges -> Map.entry(share.collection().name(), ranges));
+        Function<Share, Mono<Map.Entry<Namespace, List<R>>>> named = share -> read(share, ids, sink)
+                .map(ranges -> Map.entry(share.collection().name(), ranges));
         return Flux.fromIterable(byServers.values())
                 .flatMap(ofOneShard -> Flux.fromIterable(ofOneShard).flatMap(named, parallel), Integer.MAX_VALUE)
                 .collectMultimap(Map.Entry::getKey, Map.Entry::getValue)
@@ -142,14 +147,15 @@ public final class Scan {
     }
 
     /** A range that fails is read again. Only if its server is gone, and its record numbers with it, is the share. */
-    private <R> Mono<List<R>> read(Share share, Sink<R> sink) {
+    private <R> Mono<List<R>> read(Share share, IdRange ids, Sink<R> sink) {
         return share.pick()
-                .flatMap(node -> readFrom(node, share, sink))
+                .flatMap(node -> readFrom(node, share, ids, sink))
                 .retryWhen(Faults.retry(5, error -> Faults.passing(error) || error instanceof Range.Shifted));
     }
 
-    private <R> Mono<List<R>> readFrom(Node planned, Share share, Sink<R> sink) {
-        Mono<List<Range>> ranges = new RangePlanner(share, planned, rangeBytes).plan(readsLive(share.collection()));
+    private <R> Mono<List<R>> readFrom(Node planned, Share share, IdRange ids, Sink<R> sink) {
+        Mono<List<Range>> ranges =
+                new RangePlanner(share, planned, rangeBytes).plan(ids, readsLive(share.collection()));
         return Mono.zip(ranges, filters(share, planned))
                 .flatMap(plan -> Flux.fromIterable(plan.getT1())
                         .flatMapSequential(range -> read(share, range, planned, plan.getT2(), sink), parallel)

@@ -1,13 +1,13 @@
 package dev.shardkit.verify;
 
 import dev.shardkit.bson.Batch;
+import dev.shardkit.bson.Buckets;
 import dev.shardkit.bson.Order;
 import dev.shardkit.bson.Tally;
 import dev.shardkit.bson.Value;
 import dev.shardkit.catalog.SourceCollection;
 import dev.shardkit.transfer.Scan;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -16,7 +16,6 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -25,7 +24,7 @@ import reactor.core.publisher.Mono;
  * {@code _id}s whose digests differ, and a second lists what a few of those hold.
  */
 final class DocumentDiff {
-    private static final int BUCKETS = 1 << 16;
+
     private static final int EXAMPLES = 5;
 
     private final Flux<Batch> backup;
@@ -41,24 +40,24 @@ final class DocumentDiff {
     }
 
     Mono<List<String>> examples() {
-        long[] balance = new long[BUCKETS];
-        return sums(backup)
-                .doOnNext(sums -> add(balance, sums, 1))
-                .then(ranges(batches ->
-                        sums(batches).doOnNext(sums -> add(balance, sums, -1)).then()))
-                .then(Mono.defer(() -> {
-                    Set<Integer> odd = IntStream.range(0, BUCKETS)
-                            .filter(bucket -> balance[bucket] != 0)
-                            .limit(EXAMPLES)
-                            .boxed()
-                            .collect(Collectors.toSet());
-                    return Mono.zip(
-                            within(odd, backup),
-                            ranges(batches -> within(odd, batches)),
-                            (wanted, found) -> describe(
-                                    new HashSet<>(wanted),
-                                    found.stream().flatMap(List::stream).collect(Collectors.toSet())));
-                }));
+        return Mono.zip(sums(backup), balance()).flatMap(sums -> {
+            Set<Integer> odd = sums.getT1()
+                    .differences(sums.getT2())
+                    .limit(EXAMPLES)
+                    .boxed()
+                    .collect(Collectors.toSet());
+            return Mono.zip(
+                    within(odd, backup),
+                    ranges(batches -> within(odd, batches)),
+                    (wanted, found) -> describe(
+                            new HashSet<>(wanted),
+                            found.stream().flatMap(List::stream).collect(Collectors.toSet())));
+        });
+    }
+
+    private Mono<Buckets> balance() {
+        Buckets all = new Buckets();
+        return ranges(batches -> sums(batches).doOnNext(all::addAll).then()).thenReturn(all);
     }
 
     /** For a capped collection, which is read as one range. */
@@ -82,30 +81,18 @@ final class DocumentDiff {
                 .map(AtomicLong::get);
     }
 
-    private static Mono<long[]> sums(Flux<Batch> batches) {
-        return batches.collect(
-                () -> new long[BUCKETS],
-                (sums, batch) -> batch.forEach(document -> sums[bucket(document)] += Tally.hash(document)));
-    }
-
-    private static void add(long[] balance, long[] sums, int sign) {
-        synchronized (balance) {
-            Arrays.setAll(balance, bucket -> balance[bucket] + sign * sums[bucket]);
-        }
+    private static Mono<Buckets> sums(Flux<Batch> batches) {
+        return batches.collect(Buckets::new, (sums, batch) -> batch.forEach(sums::add));
     }
 
     private static Mono<List<Seen>> within(Set<Integer> buckets, Flux<Batch> batches) {
         return batches.collect(
                 ArrayList::new,
                 (seen, batch) -> batch.forEach(document -> {
-                    if (buckets.contains(bucket(document))) {
+                    if (buckets.contains(Buckets.of(document))) {
                         seen.add(new Seen(document.id().detach(), Tally.hash(document)));
                     }
                 }));
-    }
-
-    private static int bucket(Value document) {
-        return (int) Tally.hash(document.id()) & (BUCKETS - 1);
     }
 
     private static List<String> describe(Set<Seen> wanted, Set<Seen> found) {

@@ -1,0 +1,127 @@
+package dev.shardkit.changes;
+
+import static dev.shardkit.bson.Documents.doc;
+import static java.util.Objects.requireNonNull;
+
+import com.mongodb.ReadPreference;
+import dev.shardkit.bson.Documents;
+import dev.shardkit.cluster.Cluster;
+import dev.shardkit.cluster.Faults;
+import dev.shardkit.cluster.Query;
+import dev.shardkit.cluster.Reply;
+import dev.shardkit.cluster.ServerError;
+import dev.shardkit.cluster.Snapshot;
+import dev.shardkit.support.Waits;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * A change stream, driven by hand so that even an empty reply tells how far it has read. It reopens itself after a
+ * fault, and after the collection is dropped or renamed.
+ */
+public final class ChangeFeed {
+    private static final int EVENTS_PER_PAGE = 5000;
+    private static final int RETRY_CHANGE_STREAM = 234;
+    private static final Duration HURRIED = Duration.ofMillis(10);
+
+    private final Cluster cluster;
+    private final String database;
+    private final @Nullable String collection;
+    private final List<BsonDocument> stages;
+
+    /** @param position every event before its time has been delivered, in this page or an earlier one */
+    public record Page(List<Change> changes, Snapshot position) {
+        public BsonTimestamp time() {
+            return requireNonNull(position.time());
+        }
+
+        boolean full() {
+            return changes.size() >= EVENTS_PER_PAGE / 2;
+        }
+    }
+
+    /**
+     * @param collection none for the whole database
+     * @param stages what to do to events on the server. Whole ones can be too large to send
+     */
+    public ChangeFeed(Cluster cluster, String database, @Nullable String collection, BsonDocument... stages) {
+        this.cluster = cluster;
+        this.database = database;
+        this.collection = collection;
+        this.stages = List.of(stages);
+    }
+
+    /** The time of the latest write that has been acknowledged, or a later one. */
+    public static Mono<BsonTimestamp> now(Cluster cluster) {
+        return Snapshot.now(cluster, ReadPreference.primary()).map(now -> requireNonNull(now.time()));
+    }
+
+    /** A router holds events back until every shard has written something later, so this makes them all write. */
+    static Mono<Void> nudge(Cluster cluster) {
+        return cluster.servers()
+                .run("admin", doc("appendOplogNote", 1, "data", doc("shardkit", 1)))
+                .then()
+                .onErrorComplete(
+                        error -> !ServerError.is(ServerError.UNAUTHORIZED).test(error));
+    }
+
+    /** The events from {@code start} on, up to the present at least. */
+    public Flux<Change> untilNow(BsonTimestamp start) {
+        return now(cluster)
+                .flatMapMany(end -> from(start, () -> HURRIED)
+                        .mergeWith(Waits.forever(nudge(cluster), HURRIED.multipliedBy(5)))
+                        .takeUntil(page -> page.time().compareTo(end) > 0)
+                        .concatMapIterable(Page::changes, 1));
+    }
+
+    /** @param wait how long the servers may hold an empty page back */
+    Flux<Page> from(BsonTimestamp start, Supplier<Duration> wait) {
+        return Flux.defer(() -> {
+            AtomicReference<BsonDocument> place = new AtomicReference<>(doc("startAtOperationTime", start));
+            return cluster.servers()
+                    .pick(ReadPreference.primary())
+                    .flatMapMany(node -> node.tail(query(requireNonNull(place.get())), EVENTS_PER_PAGE, wait))
+                    .map(reply -> {
+                        Reply.Resume resume = requireNonNull(reply.resume());
+                        place.set(doc("startAfter", resume.token()));
+                        return new Page(
+                                reply.batch().documents().stream()
+                                        .map(Change::new)
+                                        .toList(),
+                                Snapshot.of(cluster, timeOf(resume.token()), resume.clusterTime()));
+                    })
+                    .repeat()
+                    .retryWhen(Faults.retry(15, ChangeFeed::resumable).transientErrors(true));
+        });
+    }
+
+    private static boolean resumable(Throwable error) {
+        return Faults.passing(error)
+                || ServerError.is(RETRY_CHANGE_STREAM, ServerError.COLLECTION_GONE)
+                        .test(error);
+    }
+
+    private Query query(BsonDocument place) {
+        BsonDocument options = doc("showExpandedEvents", true, "showRawUpdateDescription", true);
+        options.putAll(place);
+        BsonDocument[] pipeline = Stream.concat(Stream.of(doc("$changeStream", options)), stages.stream())
+                .toArray(BsonDocument[]::new);
+        return Query.aggregate(database, collection, pipeline)
+                .with(doc("cursor", doc("batchSize", EVENTS_PER_PAGE), "comment", "shardkit"));
+    }
+
+    /** A token is hexadecimal: a type byte, the cluster time, and more. */
+    private static BsonTimestamp timeOf(RawBsonDocument token) {
+        return new BsonTimestamp(HexFormat.fromHexDigitsToLong(Documents.text(token, "_data"), 2, 18));
+    }
+}

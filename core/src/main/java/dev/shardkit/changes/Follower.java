@@ -1,0 +1,159 @@
+package dev.shardkit.changes;
+
+import static dev.shardkit.bson.Documents.doc;
+
+import com.mongodb.ReadPreference;
+import dev.shardkit.bson.Value;
+import dev.shardkit.catalog.Namespace;
+import dev.shardkit.cluster.Cluster;
+import dev.shardkit.cluster.Snapshot;
+import dev.shardkit.support.Waits;
+import java.time.Duration;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.bson.BsonTimestamp;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/** Marks the key of every write to one collection, and tells when the feed, or whoever takes the keys, has caught up. */
+public final class Follower {
+    private static final Duration RELAXED = Duration.ofMillis(200);
+    private static final Duration HURRIED = Duration.ofMillis(10);
+    private static final Duration GLANCE = Duration.ofMillis(2);
+    private static final Duration NUDGES = Duration.ofMillis(500);
+
+    private final Cluster cluster;
+    private final ChangeFeed feed;
+    private final BsonTimestamp start;
+    private final ChangedKeys keys;
+    private final AtomicInteger hurries = new AtomicInteger();
+
+    /** Recent cluster times that are not done yet, with this machine's clock at each. */
+    private final NavigableMap<BsonTimestamp, Long> ticks = new TreeMap<>();
+
+    private volatile @Nullable Snapshot position;
+
+    public Follower(Cluster cluster, Namespace name, BsonTimestamp start) {
+        this.cluster = cluster;
+        this.start = start;
+        this.keys = new ChangedKeys(start, Runtime.getRuntime().maxMemory() / 20);
+        this.feed = new ChangeFeed(
+                cluster,
+                name.database(),
+                name.collection(),
+                doc(
+                        "$project",
+                        doc(
+                                "operationType",
+                                1,
+                                "clusterTime",
+                                1,
+                                "documentKey._id",
+                                1,
+                                "collectionUUID",
+                                1,
+                                "txnNumber",
+                                1)));
+    }
+
+    public ChangedKeys keys() {
+        return keys;
+    }
+
+    /**
+     * Follows until it is cancelled. Only a full set of keys holds it back.
+     *
+     * @param observer sees each event first, and by throwing keeps the feed from passing it
+     */
+    public Mono<Void> run(Consumer<Change> observer) {
+        Mono<Void> marking = feed.from(start, () -> hurried() ? HURRIED : RELAXED)
+                .concatMap(
+                        page -> {
+                            position = page.position();
+                            page.changes().forEach(change -> mark(change, observer));
+                            keys.advance(page.time());
+                            return Waits.until(() -> !keys.full(), HURRIED)
+                                    .then(page.full() ? Mono.empty() : breathe());
+                        },
+                        0)
+                .then();
+        Mono<?> tick = ChangeFeed.now(cluster).doOnNext(this::tick).then(ChangeFeed.nudge(cluster));
+        return Mono.firstWithSignal(marking, Waits.forever(tick, NUDGES));
+    }
+
+    /** A moment no earlier than any event that has been marked. Empty until the feed has opened. */
+    public Optional<Snapshot> position() {
+        return Optional.ofNullable(position);
+    }
+
+    /** Completes once every write that is visible now has been marked. A transaction's events come after it is visible. */
+    public Mono<Void> heardAll() {
+        return Snapshot.now(cluster, ReadPreference.primary())
+                .flatMap(now -> now.settledNode(cluster.servers()))
+                .then(ChangeFeed.now(cluster))
+                .flatMap(now -> passing(keys::position, now));
+    }
+
+    /** Completes once every event up to now is done. */
+    public Mono<Void> caughtUp() {
+        return ChangeFeed.now(cluster).flatMap(this::caughtUp);
+    }
+
+    public Mono<Void> caughtUp(BsonTimestamp time) {
+        return passing(keys::doneUpTo, time);
+    }
+
+    /** Gives up large batches for short delays while the work runs. */
+    public <T> Mono<T> hurrying(Mono<T> work) {
+        return Mono.using(hurries::incrementAndGet, count -> work, count -> hurries.decrementAndGet());
+    }
+
+    /** A pause in which a batch worth handling gathers. It is cut short when somebody is waiting. */
+    public Mono<Void> breathe() {
+        return Mono.defer(() -> hurried()
+                ? Mono.delay(GLANCE).then()
+                : Waits.until(this::hurried, HURRIED.multipliedBy(2)).timeout(RELAXED, Mono.empty()));
+    }
+
+    /** How long ago the oldest write that is still waiting was made. */
+    public Duration lag() {
+        BsonTimestamp done = keys.flowingUpTo();
+        synchronized (ticks) {
+            ticks.headMap(done).clear();
+            Map.Entry<BsonTimestamp, Long> oldest = ticks.firstEntry();
+            return oldest == null
+                    ? Duration.ZERO
+                    : Duration.ofNanos(System.nanoTime() - oldest.getValue())
+                            .plusSeconds(Math.max(0, oldest.getKey().getTime() - done.getTime() - 1));
+        }
+    }
+
+    private boolean hurried() {
+        return hurries.get() > 0;
+    }
+
+    private void mark(Change change, Consumer<Change> observer) {
+        observer.accept(change);
+        Value id = change.id();
+        if (id != null) {
+            keys.mark(id, change.time());
+        }
+    }
+
+    private void tick(BsonTimestamp time) {
+        synchronized (ticks) {
+            ticks.putIfAbsent(time, System.nanoTime());
+        }
+    }
+
+    private Mono<Void> passing(Supplier<BsonTimestamp> progress, BsonTimestamp time) {
+        return hurrying(Mono.firstWithSignal(
+                Waits.until(() -> progress.get().compareTo(time) > 0, GLANCE),
+                Waits.forever(ChangeFeed.nudge(cluster), HURRIED.multipliedBy(10))));
+    }
+}
