@@ -66,10 +66,28 @@ public final class ChangeFeed {
         return Snapshot.now(cluster, ReadPreference.primary()).map(now -> requireNonNull(now.time()));
     }
 
-    /** A router holds events back until every shard has written something later, so this makes them all write. */
+    /**
+     * A router holds events back until every shard, and the config servers, have committed something later. A note does
+     * that on the shards. The config servers make one when asked to read at a later time, and commit it at once when a
+     * write, even of nothing, waits for a majority.
+     */
     static Mono<Void> nudge(Cluster cluster) {
+        BsonDocument committed = doc("w", "majority", "wtimeout", 1000);
+        BsonDocument nothing = doc("q", doc("_id", doc("$in", List.of())), "u", doc("$set", doc("unused", true)));
         return cluster.servers()
-                .run("admin", doc("appendOplogNote", 1, "data", doc("shardkit", 1)))
+                .run("admin", doc("appendOplogNote", 1, "data", doc("shardkit", 1), "writeConcern", committed))
+                .filter(noted -> cluster.sharded())
+                .map(noted -> doc(
+                        "level",
+                        "local",
+                        "afterClusterTime",
+                        noted.getDocument("$clusterTime").get("clusterTime")))
+                .flatMap(later -> cluster.servers()
+                        .run("config", doc("find", "version", "singleBatch", true, "readConcern", later)))
+                .flatMap(read -> cluster.servers()
+                        .run(
+                                "config",
+                                doc("update", "settings", "updates", List.of(nothing), "writeConcern", committed)))
                 .then()
                 .onErrorComplete(
                         error -> !ServerError.is(ServerError.UNAUTHORIZED).test(error));

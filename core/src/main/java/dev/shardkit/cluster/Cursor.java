@@ -46,13 +46,10 @@ final class Cursor {
     }
 
     Mono<Void> close() {
+        // Not in the cursor's session, which takes no second command while a getMore is under way.
         Mono<?> kill = id == 0
                 ? Mono.empty()
-                : node.run(
-                        session,
-                        query.database(),
-                        doc("killCursors", collection, "cursors", List.of(id)),
-                        ReadPreference.primary());
+                : node.run(query.database(), doc("killCursors", collection, "cursors", List.of(id)));
         // A cursor that cannot be killed times out on the server.
         return kill.timeout(KILL_TIMEOUT)
                 .onErrorComplete()
