@@ -21,6 +21,7 @@ public enum Growth {
 
     static final int LEAST_NEWEST = 10;
     private static final int LEAST_PEERS = 50;
+    private static final int MOST_PEERS = 200;
 
     /** The part of the range that counts as its end, and how many of the newest documents must lie there. */
     private static final double END = 0.2;
@@ -57,10 +58,12 @@ public enum Growth {
 
     /** From 0 for the least to 1 for the greatest. Equal values share the middle of their ranks. */
     private static double rank(Key value, List<Key> others) {
-        return others.stream()
-                        .mapToInt(other -> 1 + Integer.signum(value.compareTo(other)))
-                        .sum()
-                / (2.0 * others.size());
+        int compared = Math.min(others.size(), MOST_PEERS);
+        int halves = 0;
+        for (int i = 0; i < compared; i++) {
+            halves += 1 + Integer.signum(value.compareTo(others.get(i * others.size() / compared)));
+        }
+        return halves / (2.0 * compared);
     }
 
     private static Map<String, List<Key>> byShard(ShardKey key, List<Value> documents, @Nullable RoutingTable now) {

@@ -26,8 +26,8 @@ enum OplogWindow {
 
     private static final int HISTORY_LOST = 286;
 
-    /** A shard refuses at the first entry that it reads, so a stream that stays quiet this long was accepted. */
-    private static final Duration PATIENCE = Duration.ofMillis(300);
+    /** A cursor is killed in the background, and the connection must outlast that or the shards read on. */
+    private static final Duration CLOSING = Duration.ofMillis(50);
 
     private final Duration atLeast;
 
@@ -42,6 +42,7 @@ enum OplogWindow {
                 .defaultIfEmpty(TOO_SHORT);
     }
 
+    /** A shard refuses at the first entry that it reads, so the first getMore tells. */
     private Mono<OplogWindow> ifReached(Cluster cluster, Namespace name, BsonTimestamp now) {
         BsonTimestamp then = new BsonTimestamp((int) (now.getTime() - atLeast.toSeconds()), 0);
         Query stream = Query.aggregate(
@@ -52,10 +53,9 @@ enum OplogWindow {
                 .with(doc("comment", ChangeStream.OWN_COMMENT));
         return cluster.servers()
                 .pick(ReadPreference.primary())
-                .flatMapMany(node -> node.batches(stream, 0)
-                        .timeout(Mono.never(), opened -> Mono.delay(PATIENCE), Flux.empty())
-                        .take(2))
-                .then(Mono.just(this))
+                .flatMapMany(node -> node.batches(stream, 0).take(2))
+                .then(Mono.delay(CLOSING))
+                .thenReturn(this)
                 .retryWhen(Faults.retry())
                 .onErrorComplete(ServerError.is(HISTORY_LOST));
     }
