@@ -2,6 +2,7 @@ package dev.shardkit.reshard.plan;
 
 import static dev.shardkit.bson.Documents.doc;
 
+import dev.shardkit.bson.Documents;
 import dev.shardkit.bson.Types;
 import dev.shardkit.bson.Value;
 import dev.shardkit.catalog.Definition;
@@ -105,8 +106,7 @@ final class Sampler {
         return cluster.servers()
                 .query(query)
                 .map(found -> found.stream()
-                        .map(fields -> new Sample.Sized(
-                                Value.of(fields), Documents.number(fields, SIZE)))
+                        .map(fields -> new Sample.Sized(Value.of(fields), Documents.number(fields, SIZE)))
                         .toList());
     }
 
