@@ -1,9 +1,7 @@
 package dev.shardkit.cli;
 
 import static dev.shardkit.bson.Documents.doc;
-import static java.util.Objects.requireNonNull;
 
-import dev.shardkit.catalog.Namespace;
 import dev.shardkit.cluster.Connection;
 import dev.shardkit.reshard.plan.Plan;
 import dev.shardkit.reshard.plan.PlanRequest;
@@ -14,18 +12,13 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "plan",
         description = "Show how a collection is spread now, and compare new keys for it. Changes nothing.")
 final class ReshardPlanCommand extends JobCommand {
-    @Parameters(paramLabel = "DB.COLLECTION", converter = Converters.ToNamespace.class, description = "The collection.")
-    private @Nullable Namespace name;
-
-    @Option(names = "--uri", paramLabel = "URI", description = "The cluster. Default: SHARDKIT_URI.")
-    private @Nullable String uri;
+    @Mixin
+    private final ReshardTarget target = new ReshardTarget();
 
     @Mixin
     private final KeyOptions keys = new KeyOptions();
@@ -33,15 +26,12 @@ final class ReshardPlanCommand extends JobCommand {
     @Mixin
     private final LayoutOptions layout = new LayoutOptions();
 
-    @Mixin
-    private final ConnectionOptions connection = new ConnectionOptions();
-
     private @Nullable Plan result;
 
     @Override
     void run() {
-        PlanRequest request = layout.request(requireNonNull(name), keys.all(), this);
-        Connection cluster = connection.to(required(uri, "--uri", "SHARDKIT_URI"), this);
+        PlanRequest request = layout.request(target.name(), keys.all(), this);
+        Connection cluster = target.connection(this);
         Plan plan = await(listener -> Planner.run(cluster, request, listener));
         result = plan;
         boolean refused =

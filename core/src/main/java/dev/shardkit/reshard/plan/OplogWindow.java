@@ -24,7 +24,8 @@ enum OplogWindow {
     A_MINUTE(Duration.ofMinutes(1)),
     TOO_SHORT(Duration.ZERO);
 
-    private static final int HISTORY_LOST = 286;
+    /** A shard refuses at the first entry that it reads, so a stream that stays quiet this long was accepted. */
+    private static final Duration PATIENCE = Duration.ofMillis(200);
 
     /** A cursor is killed in the background, and the connection must outlast that or the shards read on. */
     private static final Duration CLOSING = Duration.ofMillis(50);
@@ -42,7 +43,6 @@ enum OplogWindow {
                 .defaultIfEmpty(TOO_SHORT);
     }
 
-    /** A shard refuses at the first entry that it reads, so the first getMore tells. */
     private Mono<OplogWindow> ifReached(Cluster cluster, Namespace name, BsonTimestamp now) {
         BsonTimestamp then = new BsonTimestamp((int) (now.getTime() - atLeast.toSeconds()), 0);
         Query stream = Query.aggregate(
@@ -53,11 +53,11 @@ enum OplogWindow {
                 .with(doc("comment", ChangeStream.OWN_COMMENT));
         return cluster.servers()
                 .pick(ReadPreference.primary())
-                .flatMapMany(node -> node.batches(stream, 0).take(2))
+                .flatMapMany(node -> node.tail(stream, 1, () -> PATIENCE).take(2))
                 .then(Mono.delay(CLOSING))
                 .thenReturn(this)
                 .retryWhen(Faults.retry())
-                .onErrorComplete(ServerError.is(HISTORY_LOST));
+                .onErrorComplete(ServerError.is(ServerError.HISTORY_LOST));
     }
 
     List<String> problems() {

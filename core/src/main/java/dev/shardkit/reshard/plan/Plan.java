@@ -22,7 +22,7 @@ public record Plan(
         List<String> warnings) {
     /** When the cut-over goes ahead by itself. */
     public static final String FENCE_RULE =
-            "The cut-over refuses inserts and updates for under a second, with a validator. That cannot hold back deletes, and can stop a multi-document update part-way. So if the job sees either, --fence auto stops it before the cut-over, to be resumed; --fence validator goes ahead.";
+            "With no gateway running, the cut-over refuses inserts and updates for under a second, with a validator. That cannot hold back deletes, and can stop a multi-document update part-way. So if the job sees either, --fence auto stops it before the cut-over, to be resumed; --fence validator goes ahead.";
 
     public long bytes() {
         return present.total().bytes();

@@ -23,9 +23,13 @@ import org.bson.BSONException;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
+import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
+import org.bson.codecs.BsonArrayCodec;
+import org.bson.codecs.DecoderContext;
 import org.bson.json.JsonParseException;
+import org.bson.json.JsonReader;
 
 /** Zone ranges for a new key, as the operator gives them. */
 public final class Zones {
@@ -39,16 +43,20 @@ public final class Zones {
         if (text.strip().equalsIgnoreCase("none")) {
             return List.of();
         }
-        BsonArray list;
-        try {
-            list = BsonArray.parse(text);
+        return list(text).orElseThrow(() -> invalid(text, FORM)).stream()
+                .map(entry -> range(text, entry))
+                .toList();
+    }
+
+    /** None unless the text is one array, with nothing after it. */
+    private static Optional<BsonArray> list(String text) {
+        try (JsonReader reader = new JsonReader(text)) {
+            BsonArray list =
+                    new BsonArrayCodec().decode(reader, DecoderContext.builder().build());
+            return Optional.of(list).filter(whole -> reader.readBsonType() == BsonType.END_OF_DOCUMENT);
         } catch (JsonParseException | BSONException | IllegalArgumentException e) {
-            throw invalid(text, FORM);
+            return Optional.empty();
         }
-        if (!text.strip().endsWith("]")) {
-            throw invalid(text, FORM);
-        }
-        return list.stream().map(entry -> range(text, entry)).toList();
     }
 
     private static ZoneRange range(String text, BsonValue entry) {

@@ -213,12 +213,10 @@ class PlanIT {
         db.insert("rows", 10, i -> "{a: %d}".formatted(i));
         CompletableFuture<?> theirs = CompletableFuture.runAsync(
                 () -> db.admin().run("{reshardCollection: '%s', key: {a: 1}, numInitialChunks: 1}", db.ns("rows")));
-        await().until(() -> new Db(db.cluster(), "config")
-                                .collection("reshardingOperations")
-                                .countDocuments(doc("ns", db.ns("rows"), "state", "applying"))
-                        > 0
-                || theirs.isDone());
+        BsonDocument begun = doc("_id", db.ns("rows"), "reshardingFields", doc("$exists", true));
         try {
+            await().until(() ->
+                    new Db(db.cluster(), "config").collection("collections").countDocuments(begun) > 0);
             plan(db, "rows", "--key a").failed("reshardCollection is running");
         } finally {
             db.admin().run("{abortReshardCollection: '%s'}", db.ns("rows"));
