@@ -68,7 +68,7 @@ final class Lease {
         return beats.asFlux();
     }
 
-    /** Sets the fields that go with each renewal. */
+    /** Sets the fields that go with each renewal, and with giving the lease up. */
     void reporting(Supplier<BsonDocument> report) {
         this.report = report;
     }
@@ -127,7 +127,11 @@ final class Lease {
 
     /** A lease that cannot be given up runs out. */
     private Mono<Void> release(BsonDocument fields, String... removed) {
-        return Mono.defer(() -> store.touch(mine(), change(fields, removed)))
+        return Mono.defer(() -> {
+                    BsonDocument last = report.get();
+                    last.putAll(fields);
+                    return store.touch(mine(), change(last, removed));
+                })
                 .timeout(Duration.ofSeconds(5))
                 .onErrorComplete()
                 .then();

@@ -2,7 +2,6 @@ package dev.shardkit.reshard;
 
 import static dev.shardkit.bson.Documents.doc;
 
-import dev.shardkit.bson.Documents;
 import dev.shardkit.changes.Change;
 import dev.shardkit.changes.ChangedKeys;
 import dev.shardkit.changes.Follower;
@@ -12,6 +11,7 @@ import dev.shardkit.support.ShardkitException;
 import java.util.Set;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
+import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
@@ -66,10 +66,7 @@ final class Mirror {
                             .subscribe(null, failure::tryEmitError);
                 },
                 running -> work,
-                running -> {
-                    running.dispose();
-                    lease.reporting(Documents::doc);
-                });
+                Disposable::dispose);
     }
 
     <T> Mono<T> guard(Mono<T> step) {

@@ -221,6 +221,9 @@ final class Starter {
                 .filterWhen(earlier -> Listed.has(
                         cluster, name, requireNonNull(earlier.source().uuid())))
                 .switchIfEmpty(hasKey().filter(has -> !has).flatMap(lacks -> plan()));
+        // An earlier copy's progress must not be taken for this one's.
+        lease.reporting(() ->
+                doc(Job.PROGRESS, ReshardStatus.Progress.of(Phase.PREPARING).toBson()));
         return lease.record(doc(), Job.COPIED, Job.COPIED_UP_TO)
                 .then(new Shadows(cluster, lease.job()).dropAll())
                 .then(plan)

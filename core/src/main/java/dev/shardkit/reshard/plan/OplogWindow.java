@@ -21,7 +21,7 @@ import reactor.core.publisher.Mono;
 enum OplogWindow {
     AN_HOUR(Duration.ofHours(1)),
     TEN_MINUTES(Duration.ofMinutes(10)),
-    A_MINUTE(Duration.ofMinutes(1)),
+    TEN_SECONDS(Duration.ofSeconds(10)),
     TOO_SHORT(Duration.ZERO);
 
     /** A shard refuses at the first entry that it reads, so a stream that stays quiet this long was accepted. */
@@ -37,7 +37,7 @@ enum OplogWindow {
     }
 
     static Mono<OplogWindow> probe(Cluster cluster, Namespace name, BsonTimestamp now) {
-        return Flux.just(AN_HOUR, TEN_MINUTES, A_MINUTE)
+        return Flux.just(AN_HOUR, TEN_MINUTES, TEN_SECONDS)
                 .concatMap(window -> window.ifReached(cluster, name, now))
                 .next()
                 .defaultIfEmpty(TOO_SHORT);
@@ -63,7 +63,7 @@ enum OplogWindow {
     List<String> problems() {
         return this == TOO_SHORT
                 ? List.of(
-                        "A shard's oplog is full and holds under a minute of writes, so the job could lose its place in it at any moment. Enlarge it with replSetResizeOplog.")
+                        "A shard's oplog is full and holds under ten seconds of writes, so the job could lose its place in it at any moment. Enlarge it with replSetResizeOplog.")
                 : List.of();
     }
 
@@ -71,7 +71,7 @@ enum OplogWindow {
         return this == AN_HOUR || this == TOO_SHORT
                 ? List.of()
                 : List.of(
-                        "A shard's oplog holds under " + (this == A_MINUTE ? "ten minutes" : "an hour")
+                        "A shard's oplog holds under " + (this == TEN_SECONDS ? "ten minutes" : "an hour")
                                 + " of writes, and the copy will shorten that. A job that is down for longer cannot resume. replSetResizeOplog enlarges it.");
     }
 }

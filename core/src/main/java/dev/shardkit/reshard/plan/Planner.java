@@ -123,6 +123,10 @@ public final class Planner {
         List<String> warnings = new ArrayList<>(catalog.notices());
         warnings.addAll(ChangeStream.warnings(streams));
         warnings.addAll(oplog.warnings());
+        if (source.shards().size() > 1) {
+            warnings.add(
+                    "A write that mongos sends to every shard can match nothing in the instant of the swap: a multi-document one, or on MongoDB 7.0 any whose filter lacks the present shard key. See docs/cut-over.md.");
+        }
         if (source.definition().expires()) {
             warnings.add(
                     "Documents expire (TTL), which means deletes, so expect --fence auto to stop the job before the cut-over. --fence validator accepts them.");
