@@ -30,6 +30,9 @@ import reactor.core.publisher.Mono;
  * fault, and after the collection is dropped or renamed.
  */
 public final class ChangeFeed {
+    /** Tells our streams from applications'. */
+    public static final String COMMENT = "shardkit";
+
     private static final int EVENTS_PER_PAGE = 5000;
     private static final int RETRY_CHANGE_STREAM = 234;
     private static final Duration HURRIED = Duration.ofMillis(10);
@@ -135,7 +138,7 @@ public final class ChangeFeed {
         BsonDocument[] pipeline = Stream.concat(Stream.of(doc("$changeStream", options)), stages.stream())
                 .toArray(BsonDocument[]::new);
         return Query.aggregate(database, collection, pipeline)
-                .with(doc("cursor", doc("batchSize", EVENTS_PER_PAGE), "comment", "shardkit"));
+                .with(doc("cursor", doc("batchSize", EVENTS_PER_PAGE), "comment", COMMENT));
     }
 
     /** A token is hexadecimal: a type byte, the cluster time, and more. */

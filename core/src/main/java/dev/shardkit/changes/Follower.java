@@ -19,19 +19,22 @@ import java.util.function.Supplier;
 import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /** Marks the key of every write to one collection, and tells when the feed, or whoever takes the keys, has caught up. */
 public final class Follower {
-    private static final Duration RELAXED = Duration.ofMillis(200);
+    private static final Duration AWAITING = Duration.ofMillis(100);
+    private static final Duration RELAXED = Duration.ofMillis(700);
     private static final Duration HURRIED = Duration.ofMillis(10);
     private static final Duration GLANCE = Duration.ofMillis(2);
-    private static final Duration NUDGES = Duration.ofMillis(500);
+    private static final Duration NUDGES = Duration.ofSeconds(1);
 
     private final Cluster cluster;
     private final ChangeFeed feed;
     private final BsonTimestamp start;
     private final ChangedKeys keys;
     private final AtomicInteger hurries = new AtomicInteger();
+    private final Sinks.Many<Boolean> wake = Sinks.many().multicast().directBestEffort();
 
     /** Recent cluster times that are not done yet, with this machine's clock at each. */
     private final NavigableMap<BsonTimestamp, Long> ticks = new TreeMap<>();
@@ -71,7 +74,7 @@ public final class Follower {
      * @param observer sees each event first, and by throwing keeps the feed from passing it
      */
     public Mono<Void> run(Consumer<Change> observer) {
-        Mono<Void> marking = feed.from(start, () -> hurried() ? HURRIED : RELAXED)
+        Mono<Void> marking = feed.from(start, () -> hurried() ? HURRIED : AWAITING)
                 .concatMap(
                         page -> {
                             position = page.position();
@@ -110,14 +113,13 @@ public final class Follower {
 
     /** Gives up large batches for short delays while the work runs. */
     public <T> Mono<T> hurrying(Mono<T> work) {
-        return Mono.using(hurries::incrementAndGet, count -> work, count -> hurries.decrementAndGet());
+        return Mono.using(this::hurry, count -> work, count -> hurries.decrementAndGet());
     }
 
     /** A pause in which a batch worth handling gathers. It is cut short when somebody is waiting. */
     public Mono<Void> breathe() {
-        return Mono.defer(() -> hurried()
-                ? Mono.delay(GLANCE).then()
-                : Waits.until(this::hurried, HURRIED.multipliedBy(2)).timeout(RELAXED, Mono.empty()));
+        return Mono.firstWithSignal(wake.asFlux().next(), Mono.defer(() -> Mono.delay(hurried() ? GLANCE : RELAXED)))
+                .then();
     }
 
     /** How long ago the oldest write that is still waiting was made. */
@@ -131,6 +133,12 @@ public final class Follower {
                     : Duration.ofNanos(System.nanoTime() - oldest.getValue())
                             .plusSeconds(Math.max(0, oldest.getKey().getTime() - done.getTime() - 1));
         }
+    }
+
+    private int hurry() {
+        int count = hurries.incrementAndGet();
+        wake.tryEmitNext(true);
+        return count;
     }
 
     private boolean hurried() {

@@ -10,6 +10,7 @@ import dev.shardkit.support.Waits;
 import dev.shardkit.support.Words;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
@@ -27,7 +28,7 @@ final class Lease {
     private final JobStore store;
     private final BsonBinary home;
     private final String token;
-    private final Sinks.Many<Boolean> beats = Sinks.many().multicast().directBestEffort();
+    private final Sinks.Many<Job> beats = Sinks.many().multicast().directBestEffort();
     private final Sinks.Empty<Void> lost = Sinks.empty();
     private volatile Job written;
     private volatile Job heard;
@@ -59,12 +60,17 @@ final class Lease {
         return heard;
     }
 
+    /** Completes at the first renewal at which the job passes the test. */
+    Mono<Job> awaitOrder(Predicate<Job> given) {
+        return beats().filter(given).next();
+    }
+
     String token() {
         return token;
     }
 
-    /** Signals each renewal. */
-    Flux<Boolean> beats() {
+    /** The job at each renewal. */
+    Flux<Job> beats() {
         return beats.asFlux();
     }
 
@@ -117,7 +123,7 @@ final class Lease {
                 .doOnSuccess(job -> {
                     if (job != null) {
                         heard = job;
-                        beats.tryEmitNext(true);
+                        beats.tryEmitNext(job);
                     } else if (!ending) {
                         lost.tryEmitEmpty();
                     }

@@ -2,15 +2,13 @@ package dev.shardkit.reshard;
 
 import com.mongodb.ReadPreference;
 import dev.shardkit.cluster.Cluster;
-import dev.shardkit.support.Waits;
 import dev.shardkit.transfer.Size;
-import java.time.Duration;
 import java.util.Optional;
 import reactor.core.publisher.Mono;
 
 /** One process's work on a job, from wherever the journal says that it had got to. */
 final class Run {
-    private static final Duration GLANCE = Duration.ofMillis(50);
+
     private static final int RECHECKS = 3;
 
     private final Cluster cluster;
@@ -86,8 +84,8 @@ final class Run {
             tracker.notice(
                     "The copy is ready, and is kept current. To swap it in: shardkit reshard cutover " + job.name());
             return tracker.enter(Phase.HOLDING, "Holding", 0)
-                    .then(Waits.forValue(
-                            Mono.defer(() -> Mono.justOrEmpty(lease.orders().go())), GLANCE))
+                    .then(lease.awaitOrder(told -> told.go().isPresent())
+                            .map(told -> told.go().orElseThrow()))
                     .doOnNext(go -> stumblesProved = go.recheck() ? -1 : stumblesProved)
                     .map(go -> go.fenceOr(asked));
         });

@@ -190,8 +190,7 @@ final class Starter {
     }
 
     private Mono<ReshardResult> run(Lease lease, Optional<Plan> plan) {
-        Mono<Void> abort =
-                Waits.until(() -> lease.orders().has(Job.ABORTED), GLANCE).then(Mono.error(() -> aborted(name)));
+        Mono<Void> abort = lease.awaitOrder(job -> job.has(Job.ABORTED)).then(Mono.error(() -> aborted(name)));
         return Mono.defer(() -> reopen(lease.job()))
                 .switchIfEmpty(Mono.defer(() -> create(lease, plan)))
                 .flatMap(shadow -> new Run(cluster, request, lease, shadow, tracker)

@@ -4,6 +4,7 @@ import static dev.shardkit.bson.Documents.doc;
 
 import dev.shardkit.bson.Documents;
 import dev.shardkit.catalog.Namespace;
+import dev.shardkit.changes.ChangeFeed;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Query;
 import dev.shardkit.support.Words;
@@ -28,7 +29,6 @@ import reactor.core.publisher.Mono;
  * @param client what the servers know of who holds it, which may be nothing
  */
 public record ChangeStream(String scope, boolean ends, String client) {
-    static final String OWN_COMMENT = "shardkit";
 
     /** What the cursors of a stream on a whole database have in place of a collection. */
     private static final String WIDE = ".$cmd.aggregate";
@@ -56,7 +56,7 @@ public record ChangeStream(String scope, boolean ends, String client) {
                         doc(
                                 "cursor.tailable", true,
                                 "ns", doc("$in", List.of(name.toString(), name.database() + WIDE, "admin" + WIDE)),
-                                "cursor.originatingCommand.comment", doc("$ne", OWN_COMMENT))),
+                                "cursor.originatingCommand.comment", doc("$ne", ChangeFeed.COMMENT))),
                 doc(
                         "$project",
                         doc(

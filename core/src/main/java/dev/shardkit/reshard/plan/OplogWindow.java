@@ -3,7 +3,7 @@ package dev.shardkit.reshard.plan;
 import static dev.shardkit.bson.Documents.doc;
 
 import com.mongodb.ReadPreference;
-import dev.shardkit.catalog.Namespace;
+import dev.shardkit.changes.ChangeFeed;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Query;
@@ -36,24 +36,27 @@ enum OplogWindow {
         this.atLeast = atLeast;
     }
 
-    static Mono<OplogWindow> probe(Cluster cluster, Namespace name, BsonTimestamp now) {
+    static Mono<OplogWindow> probe(Cluster cluster, BsonTimestamp now) {
         return Flux.just(AN_HOUR, TEN_MINUTES, TEN_SECONDS)
-                .concatMap(window -> window.ifReached(cluster, name, now))
+                .concatMap(window -> window.ifReached(cluster, now))
                 .next()
                 .defaultIfEmpty(TOO_SHORT);
     }
 
-    private Mono<OplogWindow> ifReached(Cluster cluster, Namespace name, BsonTimestamp now) {
+    private Mono<OplogWindow> ifReached(Cluster cluster, BsonTimestamp now) {
         BsonTimestamp then = new BsonTimestamp((int) (now.getTime() - atLeast.toSeconds()), 0);
+        // Any event will do, and the first ends the probe: a stream that waits for a rare one reads the whole oplog.
         Query stream = Query.aggregate(
-                        name.database(),
-                        name.collection(),
-                        doc("$changeStream", doc("startAtOperationTime", then)),
-                        doc("$match", doc("operationType", "drop")))
-                .with(doc("comment", ChangeStream.OWN_COMMENT));
+                        "admin",
+                        null,
+                        doc("$changeStream", doc("allChangesForCluster", true, "startAtOperationTime", then)),
+                        doc("$project", doc("_id", 1)))
+                .with(doc("cursor", doc("batchSize", 1), "comment", ChangeFeed.COMMENT));
         return cluster.servers()
                 .pick(ReadPreference.primary())
-                .flatMapMany(node -> node.tail(stream, 1, () -> PATIENCE).take(2))
+                .flatMapMany(node -> node.tail(stream, 1, () -> PATIENCE)
+                        .takeUntil(reply -> reply.batch().count() > 0)
+                        .take(2))
                 .then(Mono.delay(CLOSING))
                 .thenReturn(this)
                 .retryWhen(Faults.retry())

@@ -65,7 +65,7 @@ public final class Planner {
                             .flatMap(present -> Mono.zip(
                                             candidates(source, present),
                                             ifAllowed(ChangeStream.touching(cluster, name), List.of()),
-                                            ifAllowed(OplogWindow.probe(cluster, name, now), OplogWindow.AN_HOUR),
+                                            ifAllowed(OplogWindow.probe(cluster, now), OplogWindow.AN_HOUR),
                                             ifAllowed(SearchIndexes.among(cluster, List.of(name)), List.of()))
                                     .map(read -> new Plan(
                                             source,
