@@ -22,7 +22,9 @@ import reactor.core.publisher.Mono;
  */
 final class Backfill {
     private static final int MIB = 1 << 20;
-    private static final int IN_FLIGHT_MIB = 24;
+
+    /** The share of the heap that batches on their way to the copy may take. */
+    private static final int IN_FLIGHT_MIB = (int) (Runtime.getRuntime().maxMemory() / 27 / MIB);
 
     /** A duplicate is a document that the double-writes have reached first, or will reach. The comparison proves it. */
     private static final Load.Manner BESIDE_DOUBLE_WRITES = new Load.Manner(false, duplicate -> {});

@@ -77,7 +77,7 @@ final class Cutover {
     /** @param proved completes when the copy is known to be equal, and is asked before each attempt */
     Mono<Void> run(FenceChoice choice, Watchdog watchdog, Mono<Void> proved) {
         return mirror.guard(proved.then(prepare(choice, watchdog)))
-                .flatMap(ready -> mirror.follower().hurrying(attempt(ready)))
+                .flatMap(this::attempt)
                 .retryWhen(
                         Retry.backoff(ATTEMPTS - 1, Duration.ofMillis(500))
                                 .maxBackoff(Duration.ofSeconds(15))
@@ -159,10 +159,12 @@ final class Cutover {
     private Mono<Void> swap(Ready ready) {
         Attempt attempt = ready.attempt();
         Fence.Target target = new Fence.Target(job.name(), job.source(), attempt.id());
-        Mono<Void> fenced = raise(ready.fences(), target)
+        Mono<Void> drained = raise(ready.fences(), target)
                 // No insert or update is under way on any shard, and none can start.
                 .then(tracker.cuttingOver("draining"))
-                .then(drain(ready, target))
+                .then(drain(ready, target));
+        Mono<Void> fenced = mirror.follower()
+                .hurrying(drained)
                 // The copy has every write but the latest deletes, and nothing is writing to it.
                 .then(tracker.cuttingOver("renaming"))
                 .then(Mono.defer(
