@@ -191,7 +191,7 @@ final class Starter {
 
     private Mono<ReshardResult> run(Lease lease, Optional<Plan> plan) {
         Mono<Void> abort = lease.awaitOrder(job -> job.has(Job.ABORTED)).then(Mono.error(() -> aborted(name)));
-        return Mono.defer(() -> reopen(lease.job()))
+        return Mono.firstWithSignal(stop.guard(abort).then(Mono.never()), Mono.defer(() -> reopen(lease.job())))
                 .switchIfEmpty(Mono.defer(() -> create(lease, plan)))
                 .flatMap(shadow -> new Run(cluster, request, lease, shadow, tracker)
                         .run(stop.guard(abort))
@@ -208,6 +208,7 @@ final class Starter {
             return Mono.empty();
         }
         return requireSource(job)
+                .then(tracker.enter(Phase.PREPARING, "Taking the copy over, once any index build on it has ended", 0))
                 .then(new Shadows(cluster, job).renameAway())
                 .doOnNext(fresh -> tracker.notice(
                         "Going on with the copy that an earlier run left, which keeps its zones and chunks."))
