@@ -6,9 +6,14 @@ import dev.shardkit.backup.Backup;
 import dev.shardkit.backup.BackupRequest;
 import dev.shardkit.cluster.Connection;
 import dev.shardkit.repository.Manifest;
+import dev.shardkit.reshard.FenceChoice;
+import dev.shardkit.reshard.Reshard;
+import dev.shardkit.reshard.ReshardRequest;
+import dev.shardkit.reshard.ReshardResult;
 import dev.shardkit.restore.Restore;
 import dev.shardkit.restore.RestoreRequest;
 import dev.shardkit.restore.RestoreResult;
+import dev.shardkit.routing.ShardKey;
 import dev.shardkit.sandbox.Sandbox;
 import dev.shardkit.sandbox.SandboxSpec;
 import dev.shardkit.support.ShardkitException;
@@ -22,10 +27,12 @@ import picocli.CommandLine.Command;
 @Command(
         name = "demo",
         description =
-                "Back up a throw-away cluster under live transactions, restore it onto fewer shards, and prove the copy.")
+                "Back up, restore and reshard a throw-away cluster under live transactions, and prove each result.")
 final class DemoCommand extends JobCommand {
     private static final int SOURCE_SHARDS = 3;
     private static final int TARGET_SHARDS = 2;
+
+    private static final ShardKey NEW_KEY = ShardKey.parse("{branch: 1, _id: 1}");
 
     @Override
     void run() {
@@ -64,6 +71,9 @@ final class DemoCommand extends JobCommand {
                 throw new ShardkitException("The copy holds " + total + " instead of " + DemoBank.TOTAL
                         + ": a transfer was caught half way.");
             }
+            say("  The copy equals the backup, and still holds " + total + ": no transfer was caught half way.");
+
+            long duringReshard = reshard(source, bank);
             report(
                     () -> doc(
                             "backup",
@@ -75,11 +85,33 @@ final class DemoCommand extends JobCommand {
                             "documentsCompared",
                             proof.tally().documents(),
                             "total",
-                            total),
+                            total,
+                            "transfersDuringReshard",
+                            duringReshard),
                     () -> console()
-                            .result("The copy equals the backup, and still holds " + total
-                                    + ": no transfer was caught half way."));
+                            .result("Every account holds just what its transfers add up to: no write was lost."));
         }
+    }
+
+    /** Proves that no write was lost, and gives the number of transfers that went through meanwhile. */
+    private long reshard(Sandbox cluster, DemoBank bank) {
+        say("Changing the accounts' shard key to " + NEW_KEY + " while money moves again.");
+        ReshardRequest request = ReshardRequest.of(Connection.to(cluster.uri()), DemoBank.NAME, NEW_KEY)
+                .withFence(FenceChoice.VALIDATOR);
+        bank.startTransfers();
+        long before = bank.transfers();
+        ReshardResult result = await(listener -> Reshard.start(request, listener));
+        long during = bank.transfers() - before;
+        bank.stopTransfers();
+        say("  " + Words.count(during, "transfer") + " meanwhile; writes had to wait for "
+                + result.refused().toMillis() + " ms; accounts by shard: " + bank.accountsByShard() + ".");
+
+        long right = bank.rightAccounts();
+        if (right != DemoBank.ACCOUNTS || bank.total() != DemoBank.TOTAL) {
+            throw new ShardkitException(right + " accounts hold what their transfers add up to, instead of all "
+                    + DemoBank.ACCOUNTS + ": a write was lost.");
+        }
+        return during;
     }
 
     private void say(String line) {

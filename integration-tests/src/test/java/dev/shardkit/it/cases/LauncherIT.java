@@ -75,13 +75,14 @@ class LauncherIT {
     }
 
     @Test
-    void theDemoProvesItsCopy() throws Exception {
+    void theDemoProvesItsCopyAndItsResharding() throws Exception {
         BsonDocument demo = run("exec \"$SHARDKIT\" demo --json").succeeded().json();
 
         assertThat(demo.getDocument("backup").getString("route").getValue()).isEqualTo("direct");
         assertThat(demo.getNumber("targetShards").intValue()).isEqualTo(2);
         assertThat(demo.getNumber("documentsCompared").longValue()).isPositive();
         assertThat(demo.getNumber("transfersDuringBackup").longValue()).isPositive();
+        assertThat(demo.getNumber("transfersDuringReshard").longValue()).isPositive();
     }
 
     @Test
