@@ -18,6 +18,7 @@
     <mongodb.second.version>8.0.23</mongodb.second.version>
     <!-- auto, sandbox or docker: what runs the shared clusters. -->
     <mongodb.launcher>auto</mongodb.launcher>
+    <excluded.tags>long</excluded.tags>
   </properties>
 
   <dependencies>
@@ -72,6 +73,7 @@
           <!-- One JVM, so that all test classes share the same clusters. -->
           <forkCount>1</forkCount>
           <reuseForks>true</reuseForks>
+          <excludedGroups>${excluded.tags}</excludedGroups>
           <systemPropertyVariables>
             <mongodb.version>${mongodb.version}</mongodb.version>
             <mongodb.second.version>${mongodb.second.version}</mongodb.second.version>
@@ -93,6 +95,13 @@
   </build>
 
   <profiles>
+    <!-- Adds the slow and the repeated runs. -->
+    <profile>
+      <id>long</id>
+      <properties>
+        <excluded.tags>none</excluded.tags>
+      </properties>
+    </profile>
     <!-- Off with -Dit.test, which runs the named tests once, on mongodb.version. -->
     <profile>
       <id>second-version</id>

@@ -10,9 +10,9 @@ import org.bson.RawBsonDocument;
 import org.bson.io.BasicOutputBuffer;
 
 /** Documents, and kinds of collection, that a careless copy changes. */
-final class DataCases {
+public final class DataCases {
     /** Every type, with the values that do not survive JSON or a language's own types. */
-    static final List<String> VALUES = List.of(
+    public static final List<String> VALUES = List.of(
             "{$minKey: 1}",
             "{$maxKey: 1}",
             "null",
@@ -52,9 +52,7 @@ final class DataCases {
     private DataCases() {}
 
     static void create(Db db) {
-        List<String> all = Stream.concat(VALUES.stream(), UNKEYED.stream()).toList();
-        db.insert("types", all.size(), i -> "{_id: %d, v: %s, in: [{v: %2$s}]}".formatted(i, all.get(i)));
-        db.insert("types", List.of(oddNames(), oddBytes()));
+        types(db, "types");
         db.insert("ids", VALUES.size(), i -> "{_id: " + VALUES.get(i) + "}");
 
         db.insert("validated", "{_id: 1, age: 'older than the rule'}", "{_id: 2, age: 7}");
@@ -70,6 +68,13 @@ final class DataCases {
         GridFSBuckets.create(db.cluster().client().getDatabase(db.name()))
                 .uploadFromStream("file", new ByteArrayInputStream(new byte[600_000]));
         db.insert("system.js", "{_id: 'twice', value: {$code: 'function (x) { return 2 * x; }'}}");
+    }
+
+    /** Every value, odd field names and odd bytes. The {@code _id}s are a string and numbers from -1 up. */
+    public static void types(Db db, String collection) {
+        List<String> all = Stream.concat(VALUES.stream(), UNKEYED.stream()).toList();
+        db.insert(collection, all.size(), i -> "{_id: %d, v: %s, in: [{v: %2$s}]}".formatted(i, all.get(i)));
+        db.insert(collection, List.of(oddNames(), oddBytes()));
     }
 
     static String measurement(int i, int sensors) {

@@ -20,80 +20,80 @@ import org.bson.BsonString;
 import org.bson.Document;
 
 /** A test's own database. Commands are written as in the shell, and formatted with the arguments. */
-record Db(TestCluster cluster, String name) {
-    static final String EAST = "cases-east";
-    static final String WEST = "cases-west";
+public record Db(TestCluster cluster, String name) {
+    public static final String EAST = "cases-east";
+    public static final String WEST = "cases-west";
 
     boolean sharded() {
         return !cluster.shardNames().isEmpty();
     }
 
-    MongoCollection<BsonDocument> collection(String collection) {
+    public MongoCollection<BsonDocument> collection(String collection) {
         return cluster.client().getDatabase(name).getCollection(collection, BsonDocument.class);
     }
 
     /** The full name of one of its collections. */
-    String ns(String collection) {
+    public String ns(String collection) {
         return name + "." + collection;
     }
 
     @SuppressWarnings("AnnotateFormatMethod")
-    BsonDocument run(String command, Object... arguments) {
+    public BsonDocument run(String command, Object... arguments) {
         return run(BsonDocument.parse(command.formatted(arguments)));
     }
 
-    BsonDocument run(BsonDocument command) {
+    public BsonDocument run(BsonDocument command) {
         BsonDocument reply = cluster.client().getDatabase(name).runCommand(command, BsonDocument.class);
         assertThat(reply.get("writeErrors")).isNull();
         return reply;
     }
 
-    Db admin() {
+    public Db admin() {
         return new Db(cluster, "admin");
     }
 
-    void create(String collection, String options) {
+    public void create(String collection, String options) {
         run("{create: '%s', %s}", collection, options);
     }
 
-    void index(String collection, String... specs) {
+    public void index(String collection, String... specs) {
         run("{createIndexes: '%s', indexes: [%s]}", collection, String.join(", ", specs));
     }
 
-    void insert(String collection, String... documents) {
+    public void insert(String collection, String... documents) {
         insert(collection, Stream.of(documents).map(BsonDocument::parse).toList());
     }
 
-    void insert(String collection, int count, IntFunction<String> document) {
+    public void insert(String collection, int count, IntFunction<String> document) {
         insert(collection, IntStream.range(0, count).mapToObj(document).toArray(String[]::new));
     }
 
     /** As a bare command, so that neither the driver nor the server adds to a document or changes it. */
-    void insert(String collection, List<? extends BsonDocument> documents) {
+    public void insert(String collection, List<? extends BsonDocument> documents) {
         run(new BsonDocument("insert", new BsonString(collection))
                 .append("documents", new BsonArray(documents))
                 .append("ordered", BsonBoolean.FALSE)
                 .append("bypassEmptyTsReplacement", BsonBoolean.TRUE));
     }
 
-    void shard(String collection, String key) {
+    public void shard(String collection, String key) {
         shard(collection, key, "unique: false");
     }
 
-    void shard(String collection, String key, String options) {
+    public void shard(String collection, String key, String options) {
         admin().run("{shardCollection: '%s', key: %s, %s}", ns(collection), key, options);
     }
 
-    void move(String collection, String min, String max, String shard) {
+    public void move(String collection, String min, String max, String shard) {
         admin().run("{moveRange: '%s', min: %s, max: %s, toShard: '%s'}", ns(collection), min, max, shard);
     }
 
-    void zone(String collection, String min, String max, String zone) {
+    public void zone(String collection, String min, String max, String zone) {
         admin().run("{updateZoneKeyRange: '%s', min: %s, max: %s, zone: '%s'}", ns(collection), min, max, zone);
     }
 
     /** Gives {@link #EAST} to the first shard and {@link #WEST} to the last. */
-    Db withZones() {
+    public Db withZones() {
         List<String> shards = cluster.shardNames();
         admin().run("{addShardToZone: '%s', zone: '%s'}", shards.get(0), EAST);
         admin().run("{addShardToZone: '%s', zone: '%s'}", shards.get(shards.size() - 1), WEST);
@@ -101,7 +101,7 @@ record Db(TestCluster cluster, String name) {
     }
 
     /** What each shard stores, orphans included. */
-    List<Long> countsByShard(String collection) {
+    public List<Long> countsByShard(String collection) {
         Map<String, Long> counts = new HashMap<>();
         collection(collection)
                 .aggregate(List.of(BsonDocument.parse("{$collStats: {count: {}}}")))
@@ -113,7 +113,7 @@ record Db(TestCluster cluster, String name) {
                 .toList();
     }
 
-    void assertEvenlySpread(String collection) {
+    public void assertEvenlySpread(String collection) {
         List<Long> counts = countsByShard(collection);
         double mean = counts.stream().mapToLong(Long::longValue).average().orElseThrow();
         assertThat(counts)
@@ -121,11 +121,11 @@ record Db(TestCluster cluster, String name) {
                 .allMatch(count -> count > 0.75 * mean && count < 1.25 * mean, "within a quarter of the mean");
     }
 
-    Dump dump() {
+    public Dump dump() {
         return Dump.of(cluster.client(), name);
     }
 
-    Set<String> names() {
+    public Set<String> names() {
         return cluster.client().getDatabase(name).listCollectionNames().into(new TreeSet<>());
     }
 

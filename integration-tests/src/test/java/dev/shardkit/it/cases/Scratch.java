@@ -15,19 +15,19 @@ import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Hands out databases and repositories, and removes them: after each test, or after the class from a static field. */
-final class Scratch implements BeforeAllCallback, AfterEachCallback, AfterAllCallback {
+public final class Scratch implements BeforeAllCallback, AfterEachCallback, AfterAllCallback {
     private static final AtomicInteger NUMBERS = new AtomicInteger();
 
     private final List<Db> databases = new ArrayList<>();
     private final List<Path> folders = new ArrayList<>();
     private boolean servesClass;
 
-    Db database(TestCluster cluster) {
+    public Db database(TestCluster cluster) {
         return namesake(new Db(cluster, "case" + NUMBERS.incrementAndGet()), cluster);
     }
 
     /** Where a restore of {@code source} onto {@code target} goes. */
-    Db namesake(Db source, TestCluster target) {
+    public Db namesake(Db source, TestCluster target) {
         Db db = new Db(target, source.name());
         databases.add(db);
         return db;

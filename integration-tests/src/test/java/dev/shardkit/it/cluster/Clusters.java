@@ -12,6 +12,9 @@ public final class Clusters {
     /** The tag of tests that also run on the second server version. */
     public static final String MAIN_PATH = "main-path";
 
+    /** The tag of slow or repeated runs, which only the Maven profile {@code long} includes. */
+    public static final String LONG = "long";
+
     /** Fail points work, and a chunk can move back at once to the shard that it has just left. */
     private static final Map<String, String> TEST_PARAMETERS =
             Map.of("enableTestCommands", "1", "orphanCleanupDelaySecs", "0", "rangeDeleterBatchDelayMS", "0");

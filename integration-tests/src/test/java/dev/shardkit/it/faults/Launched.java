@@ -13,9 +13,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** A real {@code bin/shardkit} process, which can be sent signals. Closing it kills it. */
-final class Launched implements AutoCloseable {
+/** A real process, such as {@code bin/shardkit}, which can be sent signals. Closing it kills it. */
+public final class Launched implements AutoCloseable {
     private static final String LAUNCHER =
             Path.of(System.getProperty("shardkit.root"), "bin", "shardkit").toString();
 
@@ -35,8 +36,24 @@ final class Launched implements AutoCloseable {
         err = collect(process.getErrorStream());
     }
 
-    static Launched shardkit(List<?> arguments) {
+    public static Launched shardkit(List<?> arguments) {
         return new Launched(List.of(LAUNCHER), arguments);
+    }
+
+    /** A program among the tests, in a JVM that starts quickly. */
+    public static Launched java(Class<?> main, List<?> arguments) {
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        String classPath = System.getProperty("java.class.path");
+        return new Launched(
+                List.of(
+                        java,
+                        "-Xmx336m",
+                        "-XX:+UseSerialGC",
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        classPath,
+                        main.getName()),
+                arguments);
     }
 
     /** With no file allowed to grow past 2 or 4 MiB, according to the shell's idea of a block. */
@@ -47,31 +64,35 @@ final class Launched implements AutoCloseable {
     }
 
     /** Runs a system command, and tells whether it succeeded. */
-    static boolean system(Object... command) {
+    public static boolean system(Object... command) {
         return new Launched(List.of("env"), List.of(command)).result().exitCode() == 0;
     }
 
     /** Waits for something that the process brings about, and fails with its output if it ends first. */
-    void await(Supplier<Boolean> condition) {
+    public void await(Supplier<Boolean> condition) {
         eventually().until(() -> condition.get() || !process.isAlive());
         if (!process.isAlive()) {
             throw new AssertionError("The process ended before the test could act: " + result());
         }
     }
 
-    void signal(String name) {
+    public Stream<ProcessHandle> descendants() {
+        return process.descendants();
+    }
+
+    public void signal(String name) {
         assertThat(system("sh", "-c", "kill -" + name + " " + process.pid()))
                 .as("SIG%s is sent", name)
                 .isTrue();
     }
 
-    Cli.Result result() {
+    public Cli.Result result() {
         eventually().until(() -> !process.isAlive());
         return new Cli.Result(process.exitValue(), out.join(), err.join());
     }
 
     /** Sends SIGKILL, and returns once the process has gone. */
-    void kill() {
+    public void kill() {
         process.destroyForcibly().onExit().join();
     }
 

@@ -7,17 +7,17 @@ import java.util.List;
 import org.bson.Document;
 
 /** Makes users on a cluster with auth. They all have one password, which no output may hold. */
-record Logins(TestCluster cluster) {
-    static final String PASSWORD = "s3cr3t-Pw";
+public record Logins(TestCluster cluster) {
+    public static final String PASSWORD = "s3cr3t-Pw";
 
     /** Makes a user through the cluster's URI, and gives the URI with that login. */
-    String create(String user, String... roles) {
+    public String create(String user, String... roles) {
         create(cluster.client(), user, List.of(roles));
         return uri(user);
     }
 
     /** Makes a user on each shard, with the role that 8.0 and later ask of all who go there directly. */
-    void createOnShards(String user, String... roles) {
+    public void createOnShards(String user, String... roles) {
         List<String> all = new ArrayList<>(List.of(roles));
         if (!cluster.version().startsWith("7.")) {
             all.add("directShardOperations");

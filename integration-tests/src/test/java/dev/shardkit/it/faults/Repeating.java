@@ -7,12 +7,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A step that a thread repeats until it is closed. The server may refuse a step; anything else fails the test. */
-final class Repeating implements AutoCloseable {
+public final class Repeating implements AutoCloseable {
     private final AtomicLong succeeded = new AtomicLong();
     private final CompletableFuture<Void> loop;
     private volatile boolean closed;
 
-    Repeating(Runnable step) {
+    public Repeating(Runnable step) {
         loop = CompletableFuture.runAsync(() -> repeat(step), task -> new Thread(task).start());
     }
 
@@ -27,12 +27,12 @@ final class Repeating implements AutoCloseable {
         }
     }
 
-    long succeeded() {
+    public long succeeded() {
         return succeeded.get();
     }
 
     /** Returns once one more step has succeeded. */
-    void awaitNext() {
+    public void awaitNext() {
         long before = succeeded();
         eventually().until(() -> succeeded() > before);
     }

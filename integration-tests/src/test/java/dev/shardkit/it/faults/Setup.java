@@ -16,20 +16,20 @@ import org.bson.Document;
 import org.bson.RawBsonDocument;
 
 /** Small steps that the fault tests share. */
-final class Setup {
+public final class Setup {
     /** Far longer than anything takes, so that only a hang reaches it. */
-    static final Duration PATIENCE = Duration.ofMinutes(2);
+    public static final Duration PATIENCE = Duration.ofMinutes(2);
 
     static final int ROW_BYTES = 1000;
 
     private Setup() {}
 
-    static ConditionFactory eventually() {
+    public static ConditionFactory eventually() {
         return Awaitility.await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(20));
     }
 
     /** Runs a command written as JSON, with {@code %s} for the arguments. */
-    static Document admin(MongoClient client, String command, Object... arguments) {
+    public static Document admin(MongoClient client, String command, Object... arguments) {
         String json = command;
         for (Object argument : arguments) {
             json = json.replaceFirst("%s", String.valueOf(argument));
@@ -83,7 +83,7 @@ final class Setup {
     }
 
     /** Waits until the replica set has one. */
-    static SandboxServer primary(SandboxCluster cluster, String set) {
+    public static SandboxServer primary(SandboxCluster cluster, String set) {
         try (MongoClient client = cluster.connect(cluster.shardUri(set))) {
             String address = eventually()
                     .ignoreExceptions()
