@@ -6,6 +6,7 @@ import static dev.shardkit.bson.Documents.raw;
 import dev.shardkit.bson.Documents;
 import dev.shardkit.bson.RawBuilder;
 import dev.shardkit.bson.Value;
+import dev.shardkit.support.Words;
 import java.util.List;
 import java.util.Optional;
 import org.bson.BsonDocument;
@@ -28,7 +29,7 @@ public final class FencedOptions {
     public static RawBsonDocument raising(Namespace shown, String id, RawBsonDocument options) {
         String description =
                 "The collection is changing its shard key. Retry this write. If the refusal lasts more than 10 s, run: shardkit reshard status "
-                        + shown;
+                        + Words.forShell(shown);
         BsonDocument validator = doc(
                 "$jsonSchema", doc("title", TITLE, "description", description, "not", doc()),
                 "$comment", doc("id", id, "options", validation(real(options))));

@@ -33,7 +33,7 @@ public final class ChangeFeed {
     /** Tells our streams from applications'. */
     public static final String COMMENT = "shardkit";
 
-    private static final int EVENTS_PER_PAGE = 5000;
+    private static final int EVENTS_PER_PAGE = 2000;
     private static final int RETRY_CHANGE_STREAM = 234;
     private static final Duration HURRIED = Duration.ofMillis(10);
 
@@ -49,7 +49,7 @@ public final class ChangeFeed {
         }
 
         boolean full() {
-            return changes.size() >= EVENTS_PER_PAGE / 2;
+            return changes.size() >= EVENTS_PER_PAGE / 4;
         }
     }
 

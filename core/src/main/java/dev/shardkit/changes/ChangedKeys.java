@@ -40,10 +40,15 @@ public final class ChangedKeys {
      */
     private record Aside(BsonTimestamp since, BsonTimestamp retryAfter, int strikes) {}
 
-    /** Remembers every key that is marked while it is open, even once that key is done. */
+    /** Remembers keys that are marked while it is open, even once that key is done. */
     public final class Window implements AutoCloseable {
         private final Set<Value> keys = new HashSet<>();
+        private final boolean movesOnly;
         private long bytes;
+
+        private Window(boolean movesOnly) {
+            this.movesOnly = movesOnly;
+        }
 
         /** None if there were too many to remember. */
         public Optional<Set<Value>> keys() {
@@ -78,19 +83,23 @@ public final class ChangedKeys {
         this.capacity = capacity;
     }
 
-    /** An event at this time wrote the key. Events come in order. */
-    public synchronized void mark(Value key, BsonTimestamp time) {
+    /**
+     * An event at this time wrote the key. Events come in order.
+     *
+     * @param moves whether the document may have left the place that it had
+     */
+    public synchronized void mark(Value key, BsonTimestamp time, boolean moves) {
         if (waiting.putIfAbsent(key, time) == null) {
             waitingBytes += weight(key);
         }
         aside.computeIfPresent(key, (same, was) -> new Aside(was.since(), was.retryAfter(), 0));
-        windows.forEach(window -> window.add(key));
+        windows.stream().filter(window -> moves || !window.movesOnly).forEach(window -> window.add(key));
         advance(time);
     }
 
     /** Has keys read again although no new event has written them. */
     public synchronized void markAgain(Collection<Value> keys) {
-        keys.forEach(key -> mark(key, position));
+        keys.forEach(key -> mark(key, position, true));
     }
 
     /** Every event before this time has been marked. */
@@ -98,9 +107,17 @@ public final class ChangedKeys {
         position = time.compareTo(position) > 0 ? time : position;
     }
 
-    /** Opens a window that starts out with every key that is not done. */
-    public synchronized Window watch() {
-        Window window = new Window();
+    /** Opens a window on every key that is not done, and every one that is marked from now on. */
+    public Window watch() {
+        return open(new Window(false));
+    }
+
+    /** The same, but from now on only for documents that may have left their place. */
+    public Window watchMoves() {
+        return open(new Window(true));
+    }
+
+    private synchronized Window open(Window window) {
         Stream.of(waiting, taken, aside).forEach(keys -> keys.keySet().forEach(window::add));
         windows.add(window);
         return window;

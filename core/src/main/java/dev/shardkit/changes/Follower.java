@@ -3,12 +3,14 @@ package dev.shardkit.changes;
 import static dev.shardkit.bson.Documents.doc;
 
 import com.mongodb.ReadPreference;
+import dev.shardkit.bson.Documents;
 import dev.shardkit.bson.Value;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Snapshot;
 import dev.shardkit.support.Waits;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
@@ -16,6 +18,8 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
@@ -29,6 +33,8 @@ public final class Follower {
     private static final Duration GLANCE = Duration.ofMillis(2);
     private static final Duration NUDGES = Duration.ofSeconds(1);
 
+    private static final String STAYS = "stays";
+
     private final Cluster cluster;
     private final ChangeFeed feed;
     private final BsonTimestamp start;
@@ -41,7 +47,8 @@ public final class Follower {
 
     private volatile @Nullable Snapshot position;
 
-    public Follower(Cluster cluster, Namespace name, BsonTimestamp start) {
+    /** @param placing the paths whose values give a document its place, for {@link ChangedKeys#watchMoves} */
+    public Follower(Cluster cluster, Namespace name, BsonTimestamp start, List<String> placing) {
         this.cluster = cluster;
         this.start = start;
         this.keys = new ChangedKeys(start, Runtime.getRuntime().maxMemory() / 20);
@@ -61,7 +68,9 @@ public final class Follower {
                                 "collectionUUID",
                                 1,
                                 "txnNumber",
-                                1)));
+                                1,
+                                STAYS,
+                                stays(placing))));
     }
 
     public ChangedKeys keys() {
@@ -135,6 +144,30 @@ public final class Follower {
         }
     }
 
+    /**
+     * True of an insert, and of an update whose diff names none of these paths' first fields. A diff has them under
+     * {@code u}, {@code i} or {@code d}, or behind an {@code s} if only a part has changed.
+     */
+    private static BsonDocument stays(List<String> placing) {
+        String diff = "$rawUpdateDescription.diff";
+        Stream<BsonDocument> untouched = placing.stream()
+                .map(path -> path.replaceFirst("(?s)\\..*", ""))
+                .flatMap(field -> Stream.of(".u.", ".i.", ".d.", ".s")
+                        .map(section -> hasType(diff + section + field, "missing")));
+        return doc(
+                "$or",
+                List.of(
+                        doc("$eq", List.of("$operationType", "insert")),
+                        doc(
+                                "$and",
+                                Stream.concat(Stream.of(hasType(diff, "object")), untouched)
+                                        .toList())));
+    }
+
+    private static BsonDocument hasType(String path, String type) {
+        return doc("$eq", List.of(doc("$type", path), type));
+    }
+
     private int hurry() {
         int count = hurries.incrementAndGet();
         wake.tryEmitNext(true);
@@ -149,7 +182,7 @@ public final class Follower {
         observer.accept(change);
         Value id = change.id();
         if (id != null) {
-            keys.mark(id, change.time());
+            keys.mark(id, change.time(), !Documents.flag(change.event(), STAYS));
         }
     }
 

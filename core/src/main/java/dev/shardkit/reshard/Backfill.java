@@ -17,8 +17,9 @@ import java.util.Map;
 import reactor.core.publisher.Mono;
 
 /**
- * Copies the documents that the source already has, beside the double-writes. A slice can land a stale document over a
- * newer write, so every key that changes while it is on its way is written again after it.
+ * Copies the documents that the source already has, beside the double-writes. A stale document is refused by a newer one with its {@code _id} on that
+ * shard. But it can land where a newer write has left none, so every key that is deleted or may change shards while a slice
+ * is on its way is written again after it.
  */
 final class Backfill {
     private static final int MIB = 1 << 20;
@@ -71,7 +72,7 @@ final class Backfill {
     private Mono<Void> copy(IdRange slice) {
         ChangedKeys keys = mirror.follower().keys();
         Mono<Void> landed = Mono.using(
-                keys::watch,
+                keys::watchMoves,
                 window -> reader.scan(() -> Selection.exactly(lease.job().name()), scan -> load(scan, slice))
                         .then(Mono.fromRunnable(
                                 () -> keys.markAgain(window.keys().orElseThrow(Slices.TooLong::new)))));

@@ -115,8 +115,9 @@ final class Conclusion {
     private Mono<Void> keep(List<String> problems) {
         Job job = lease.job();
         String message = job.name() + " has its new key and takes writes, but needs attention.\n  "
-                + String.join("\n  ", problems) + "\nWhen that is dealt with, 'shardkit reshard abort " + job.name()
-                + "' clears this message and changes nothing else.";
+                + String.join("\n  ", problems)
+                + "\nWhen that is dealt with, this clears the message and changes nothing else: shardkit reshard abort "
+                + Words.forShell(job.name());
         return lease.record(doc(Job.SWAPPED, true, Job.ERROR, message), Job.ATTEMPT)
                 .then(Mono.error(new Unfinished(message)));
     }

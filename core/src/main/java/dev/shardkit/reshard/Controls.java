@@ -9,6 +9,7 @@ import dev.shardkit.cluster.Connection;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Stop;
 import dev.shardkit.support.Waits;
+import dev.shardkit.support.Words;
 import java.time.Duration;
 import java.util.Optional;
 import org.bson.BsonDocument;
@@ -60,9 +61,13 @@ final class Controls {
 
     /** Has the job's owner cut over, and waits for the end. A job without an owner is taken over. */
     Mono<ReshardResult> cutover(Connection connection, Job.Go go, Stop stop) {
-        BsonDocument order =
-                doc("$set", doc(Job.CUTOVER, go.toBson()), "$unset", doc(Job.PAUSED, true, Job.ERROR, true));
+        BsonDocument order = doc("$set", doc(Job.CUTOVER, go.toBson()), "$unset", doc(Job.ERROR, true));
         return job().flatMap(job -> {
+            if (job.has(Job.PAUSED)) {
+                throw new ShardkitException(
+                        "The job is paused, which holds back the cut-over. First run: shardkit reshard resume "
+                                + Words.forShell(name));
+            }
             ReshardRequest request = job.request(connection);
             Mono<Void> ownerGone =
                     Waits.until(same(job).map(now -> !now.owned()).defaultIfEmpty(true), GLANCE);
@@ -115,7 +120,8 @@ final class Controls {
                 .then(store.read())
                 .switchIfEmpty(requireCollection()
                         .then(Mono.error(() -> new ShardkitException(
-                                name + " is not being resharded. To see its key: shardkit reshard plan " + name))));
+                                name + " is not being resharded. To see its key: shardkit reshard plan "
+                                        + Words.forShell(name)))));
     }
 
     private Mono<Job> same(Job job) {

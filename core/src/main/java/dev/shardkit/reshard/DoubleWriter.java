@@ -23,6 +23,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.bson.BsonDocument;
+import reactor.core.Exceptions;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
@@ -32,6 +34,11 @@ import reactor.core.publisher.Mono;
 final class DoubleWriter {
     private static final int BATCH_BYTES = 3_900_000;
     private static final int STRIKES = 3;
+
+    /** One command is one thread on each shard, which on a busy server gets too small a share to catch up. */
+    private static final int PARALLEL_DELETES = 6;
+
+    private static final int KEYS_PER_DELETE = 250;
     private static final Duration GLANCE = Duration.ofMillis(1);
 
     private final Cluster cluster;
@@ -104,16 +111,21 @@ final class DoubleWriter {
             return Mono.just(0);
         }
         boolean alone = backfills.get() == 0;
-        BsonDocument filter = filter(ids);
+
         Query current = follower.position()
                 .orElseThrow()
-                .after(Query.find(job.name().database(), job.name().collection(), filter)
+                .after(Query.find(job.name().database(), job.name().collection(), filter(ids))
                         .with(doc("collectionUUID", job.source(), "batchSize", ids.size() + 1)));
         Map<Value, String> refused = new ConcurrentHashMap<>();
         Load.Manner manner = new Load.Manner(
                 true,
                 duplicate -> refused.put(Value.of(duplicate.document()).id().detach(), Words.message(duplicate)));
-        return shadow.delete(filter)
+        return Flux.fromIterable(ids)
+                .buffer(Math.max(KEYS_PER_DELETE, 1 + ids.size() / PARALLEL_DELETES))
+                .flatMapDelayError(some -> shadow.delete(filter(some)), PARALLEL_DELETES, 1)
+                .onErrorMap(
+                        Exceptions::isMultiple,
+                        errors -> Exceptions.unwrapMultiple(errors).get(0))
                 .then(cluster.servers().pick(ReadPreference.primary()))
                 .flatMapMany(node -> node.batches(current, BATCH_BYTES))
                 .concatMap(batch -> shadow.insert(batch, Map.of(), manner), 0)

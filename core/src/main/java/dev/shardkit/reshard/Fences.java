@@ -4,6 +4,7 @@ import dev.shardkit.catalog.Namespace;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.spi.Fence;
 import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Words;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
@@ -63,7 +64,7 @@ final class Fences {
                                             + ". That fence can fail one part-way, with error 121, after it has changed some documents."
                                     : "")
                             + "\nThe copy is kept. If the application can bear that, or those writes are stopped, run: shardkit reshard cutover "
-                            + name + " --fence validator");
+                            + Words.forShell(name) + " --fence validator");
         }
     }
 }

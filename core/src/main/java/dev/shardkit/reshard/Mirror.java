@@ -42,7 +42,8 @@ final class Mirror {
         this.lease = lease;
         this.shadow = shadow;
         this.tracker = tracker;
-        this.follower = new Follower(cluster, job.name(), job.appliedUpTo());
+        this.follower =
+                new Follower(cluster, job.name(), job.appliedUpTo(), job.key().paths());
         this.writer = new DoubleWriter(cluster, job, shadow, follower);
         this.pace = new Pace(cluster, lease, follower, copying, tracker);
         this.activity = new Activity(cluster, job);

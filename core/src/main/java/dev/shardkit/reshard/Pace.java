@@ -6,6 +6,7 @@ import dev.shardkit.cluster.Route;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Waits;
+import dev.shardkit.support.Words;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import reactor.core.publisher.Mono;
@@ -53,7 +54,7 @@ final class Pace {
         return Mono.defer(() -> {
             if (paused()) {
                 listener.notice("The job is paused, and only double-writes. To go on: shardkit reshard resume "
-                        + lease.job().name());
+                        + Words.forShell(lease.job().name()));
             } else if (throttled()) {
                 listener.notice("Slowing down whenever the double-writes or a secondary are more than "
                         + copying.maxLag().toSeconds() + " s behind.");

@@ -2,6 +2,7 @@ package dev.shardkit.reshard;
 
 import com.mongodb.ReadPreference;
 import dev.shardkit.cluster.Cluster;
+import dev.shardkit.support.Words;
 import dev.shardkit.transfer.Size;
 import java.util.Optional;
 import reactor.core.publisher.Mono;
@@ -81,8 +82,8 @@ final class Run {
             if (given.isPresent() || !request.switching().hold()) {
                 return Mono.just(given.map(go -> go.fenceOr(asked)).orElse(asked));
             }
-            tracker.notice(
-                    "The copy is ready, and is kept current. To swap it in: shardkit reshard cutover " + job.name());
+            tracker.notice("The copy is ready, and is kept current. To swap it in: shardkit reshard cutover "
+                    + Words.forShell(job.name()));
             return tracker.enter(Phase.HOLDING, "Holding", 0)
                     .then(lease.awaitOrder(told -> told.go().isPresent())
                             .map(told -> told.go().orElseThrow()))

@@ -17,6 +17,7 @@ import dev.shardkit.reshard.plan.Candidate;
 import dev.shardkit.reshard.plan.Placement;
 import dev.shardkit.reshard.plan.Rekey;
 import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Words;
 import dev.shardkit.transfer.Chunks;
 import dev.shardkit.transfer.Ddl;
 import java.util.List;
@@ -53,9 +54,9 @@ final class ShadowDefinition {
     /** The source is no longer the collection that the job began with. */
     static ShardkitException sourceGone(Job job) {
         return new ShardkitException(job.name()
-                + " was dropped, renamed or replaced while it was being resharded, so the job cannot go on. Its copy is kept as "
-                + job.name().database() + "._shardkit.shadow." + job.id() + ".*; 'shardkit reshard abort " + job.name()
-                + "' removes it.");
+                + " is no longer the collection that the job began with: it was dropped, renamed, replaced or natively resharded, or, being unsharded, moved to another shard (movePrimary, moveCollection). The job cannot go on. Its copy is kept as "
+                + job.name().database() + "._shardkit.shadow." + job.id() + ".*; to remove it: shardkit reshard abort "
+                + Words.forShell(job.name()));
     }
 
     static SourceCollection source(Catalog catalog, Job job) {

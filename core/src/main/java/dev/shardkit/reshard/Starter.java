@@ -147,7 +147,7 @@ final class Starter {
         }
         if (!job.key().equals(request.key())) {
             return Mono.error(new ShardkitException(name + " is being resharded to " + job.key()
-                    + ". Let that finish, or run: shardkit reshard abort " + name));
+                    + ". Let that finish, or run: shardkit reshard abort " + Words.forShell(name)));
         }
         return claim(job).flatMap(lease -> work(lease, Optional.empty(), restarts));
     }
@@ -160,8 +160,8 @@ final class Starter {
     }
 
     private ShardkitException taken() {
-        return new ShardkitException(
-                "Another process is resharding " + name + ". To follow it: shardkit reshard status " + name);
+        return new ShardkitException("Another process is resharding " + name
+                + ". To follow it: shardkit reshard status " + Words.forShell(name));
     }
 
     private Mono<ReshardResult> work(Lease lease, Optional<Plan> plan, int restarts) {

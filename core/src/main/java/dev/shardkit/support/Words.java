@@ -39,6 +39,12 @@ public final class Words {
         return String.format(Locale.ROOT, "%.1f %cB", bytes / Math.pow(1000, power), "kMGTPE".charAt(power - 1));
     }
 
+    /** As one word of a command that the operator is to paste into a shell. */
+    public static String forShell(Object word) {
+        String text = word.toString();
+        return text.matches("[\\w.][\\w.-]*") ? text : "'" + text.replace("'", "'\\''") + "'";
+    }
+
     public static String message(Throwable error) {
         return Objects.toString(error.getMessage(), error.getClass().getSimpleName());
     }

@@ -34,7 +34,7 @@ class ChangedKeysTest {
                     case 0, 1 -> {
                         Value key = Value.of(random.nextInt(8));
                         now += random.nextInt(2);
-                        keys.mark(key, at(now));
+                        keys.mark(key, at(now), false);
                         owed.putIfAbsent(key, now);
                     }
                     case 2 -> keys.advance(at(++now));
@@ -71,9 +71,9 @@ class ChangedKeysTest {
     @Test
     void aKeyThatChangesWhileItIsReadIsTakenAgain() {
         ChangedKeys keys = new ChangedKeys(at(1), 1 << 20);
-        keys.mark(Value.of(7), at(2));
+        keys.mark(Value.of(7), at(2), false);
         keys.take();
-        keys.mark(Value.of(7), at(3));
+        keys.mark(Value.of(7), at(3), false);
         keys.done();
 
         assertThat(keys.take()).containsExactly(Value.of(7));
@@ -83,7 +83,7 @@ class ChangedKeysTest {
     void aRefusedKeyWaitsForTheOthersAndANewEventClearsItsStrikes() {
         ChangedKeys keys = new ChangedKeys(at(1), 1 << 20);
         Set<Value> seven = Set.of(Value.of(7));
-        keys.mark(Value.of(7), at(2));
+        keys.mark(Value.of(7), at(2), false);
         keys.take();
         keys.doneExcept(seven, at(5), true);
         keys.advance(at(5));
@@ -93,7 +93,7 @@ class ChangedKeysTest {
         assertThat(keys.take()).containsExactlyElementsOf(seven);
         assertThat(keys.doneExcept(seven, at(7), true)).containsEntry(Value.of(7), 2);
 
-        keys.mark(Value.of(7), at(7));
+        keys.mark(Value.of(7), at(7), false);
         keys.take();
         assertThat(keys.doneExcept(seven, at(8), true)).containsEntry(Value.of(7), 1);
     }
@@ -101,15 +101,25 @@ class ChangedKeysTest {
     @Test
     void aWindowHoldsWhatWasOwedAndWhatCameUntilThatIsTooMuch() {
         ChangedKeys keys = new ChangedKeys(at(1), 1000);
-        keys.mark(Value.of(1), at(2));
+        keys.mark(Value.of(1), at(2), false);
         try (ChangedKeys.Window window = keys.watch()) {
-            keys.mark(Value.of(2), at(3));
+            keys.mark(Value.of(2), at(3), false);
             keys.take();
             keys.done();
             assertThat(window.keys()).contains(Set.of(Value.of(1), Value.of(2)));
 
-            IntStream.range(0, 100).forEach(key -> keys.mark(Value.of(key), at(4)));
+            IntStream.range(0, 100).forEach(key -> keys.mark(Value.of(key), at(4), false));
             assertThat(window.keys()).isEmpty();
+        }
+    }
+
+    @Test
+    void aWindowOnMovesLeavesOutOtherWrites() {
+        ChangedKeys keys = new ChangedKeys(at(1), 1000);
+        try (ChangedKeys.Window window = keys.watchMoves()) {
+            keys.mark(Value.of(1), at(2), false);
+            keys.mark(Value.of(2), at(2), true);
+            assertThat(window.keys()).contains(Set.of(Value.of(2)));
         }
     }
 }

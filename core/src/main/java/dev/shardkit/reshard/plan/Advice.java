@@ -21,8 +21,8 @@ final class Advice {
         int shards = present.destinations().size();
         if (profile.growth() == Growth.RISING || profile.growth() == Growth.FALLING) {
             risks.add(
-                    "The key " + (profile.growth() == Growth.RISING ? "grows" : "falls")
-                            + " monotonically, so all new documents will go to one hot shard. Hash its first field, or put another before it.");
+                    "The newest documents have the key's " + (profile.growth() == Growth.RISING ? "highest" : "lowest")
+                            + " values. If it is monotonic, all new documents will go to one hot shard. Hash its first field, or put another before it.");
         }
         if (profile.jumbo() > 0) {
             risks.add(Words.count(profile.jumbo(), "jumbo chunk") + " would form, which can neither split nor move: "
