@@ -100,6 +100,7 @@ final class Cutover {
                 .then(mirror.pace().mayWork())
                 .then(fences)
                 .then(Mono.when(watchdog.ready(), quiet()))
+                .then(mirror.pace().mayWork())
                 .then(Mono.zip(definition.align(mirror.shadow()), fences, Balancing.read(cluster, job.name())))
                 .map(read -> new Ready(
                         read.getT1(),
@@ -177,9 +178,20 @@ final class Cutover {
                 .then(mirror.pace().closeBehind(budget.dividedBy(10)))
                 .then(tracker.cuttingOver("fencing"))
                 .then(lease.record(doc()))
+                .then(Mono.fromRunnable(this::requireGoAhead))
                 .then(fenced.timeout(
                         budget,
                         Mono.error(() -> new Abandoned("It ran over its budget of " + budget.toMillis() + " ms."))));
+    }
+
+    /** The job has just been read, so an order that was acknowledged before this moment is obeyed. */
+    private void requireGoAhead() {
+        if (lease.job().has(Job.ABORTED)) {
+            throw Starter.aborted(job.name());
+        }
+        if (lease.job().has(Job.PAUSED)) {
+            throw new Abandoned("The job was paused.");
+        }
     }
 
     /** The servers go on with a fence that we have stopped waiting for, so an undo has to wait for it. */
@@ -197,7 +209,9 @@ final class Cutover {
     private Mono<Void> drain(Ready ready, Fence.Target target) {
         ChangedKeys keys = mirror.follower().keys();
         Mono<Boolean> unchanged = Mono.zip(
-                definition.stillAligned(ready.aligned()), ValidatorFence.stands(cluster, target), Boolean::logicalAnd);
+                definition.stillAligned(ready.aligned(), mirror.shadow()),
+                ValidatorFence.stands(cluster, target),
+                Boolean::logicalAnd);
         return ChangeFeed.now(cluster)
                 .flatMap(fencedBy -> Mono.zip(
                                 mirror.follower()

@@ -53,18 +53,17 @@ final class Fences {
 
     private static void requireHarmless(Namespace name, boolean deletes, boolean multiUpdates) {
         if (deletes || multiUpdates) {
-            throw new ShardkitException(
-                    "The job has stopped before the cut-over, which --fence auto does not make with the validator fence here."
-                            + (deletes
-                                    ? "\n  It has seen deletes on " + name
-                                            + ". They pass that fence: none is lost, but a document deleted in the last instant can be read once more."
-                                    : "")
-                            + (multiUpdates
-                                    ? "\n  It has seen multi-document updates on " + name
-                                            + ". That fence can fail one part-way, with error 121, after it has changed some documents."
-                                    : "")
-                            + "\nThe copy is kept. If the application can bear that, or those writes are stopped, run: shardkit reshard cutover "
-                            + Words.forShell(name) + " --fence validator");
+            throw new ShardkitException("--fence auto does not cut over with the validator fence here."
+                    + (deletes
+                            ? "\n  It has seen deletes on " + name
+                                    + ". They pass that fence: none is lost, but a document deleted in the last instant can be read once more."
+                            : "")
+                    + (multiUpdates
+                            ? "\n  It has seen multi-document updates on " + name
+                                    + ". That fence can fail one part-way, with error 121, after it has changed some documents."
+                            : "")
+                    + "\nThe copy is kept. If the application can bear that, or those writes are stopped, run: shardkit reshard cutover "
+                    + Words.forShell(name) + " --fence validator");
         }
     }
 }

@@ -23,6 +23,7 @@ import dev.shardkit.transfer.Ddl;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonBinary;
@@ -111,13 +112,21 @@ final class ShadowDefinition {
                 });
     }
 
-    /** Whether the source's indexes and options are still those that the copy was given. */
-    Mono<Boolean> stillAligned(Aligned aligned) {
-        return Catalog.read(cluster, ReadPreference.primary(), Selection.exactly(job.name()))
-                .map(catalog -> source(catalog, job).definition())
-                .map(now -> now.options().equals(aligned.source().options())
-                        && Set.copyOf(now.indexes())
-                                .equals(Set.copyOf(aligned.source().indexes())));
+    /** Whether the source's indexes and options are still those that were aligned, and the copy has every index. */
+    Mono<Boolean> stillAligned(Aligned aligned, Shadow shadow) {
+        return Catalog.read(cluster, ReadPreference.primary(), Selection.exactly(job.name(), shadow.name()))
+                .map(catalog -> {
+                    Definition now = source(catalog, job).definition();
+                    return now.options().equals(aligned.source().options())
+                            && Set.copyOf(now.indexes())
+                                    .equals(Set.copyOf(aligned.source().indexes()))
+                            && names(copy(catalog, shadow).definition().indexes())
+                                    .equals(names(aligned.wanted().indexes()));
+                });
+    }
+
+    private static Set<String> names(List<RawBsonDocument> indexes) {
+        return indexes.stream().map(Definition::nameOf).collect(Collectors.toSet());
     }
 
     /** The {@code collMod} fields that set an option which the copy goes without. */
@@ -145,13 +154,11 @@ final class ShadowDefinition {
         List<RawBsonDocument> extra = copy.indexes().stream()
                 .filter(had -> specs.stream().noneMatch(spec -> sameIndex(had, spec)))
                 .toList();
-        Stream<RawBsonDocument> inTheWay = extra.stream()
-                .filter(had -> missing.stream()
-                        .anyMatch(
-                                spec -> Definition.nameOf(spec).equals(Definition.nameOf(had)) || sameKey(had, spec)));
-        return drop(copy.name(), inTheWay)
+        Predicate<RawBsonDocument> inTheWay = had -> missing.stream()
+                .anyMatch(spec -> Definition.nameOf(spec).equals(Definition.nameOf(had)) || sameKey(had, spec));
+        return drop(copy.name(), extra.stream().filter(inTheWay))
                 .then(ddl.createIndexes(copy, uuid, missing))
-                .then(drop(copy.name(), extra.stream()));
+                .then(drop(copy.name(), extra.stream().filter(inTheWay.negate())));
     }
 
     private static boolean sameIndex(RawBsonDocument a, RawBsonDocument b) {
@@ -163,7 +170,7 @@ final class ShadowDefinition {
     }
 
     private Mono<Void> dropOthers(Namespace name, List<RawBsonDocument> kept) {
-        Set<String> names = kept.stream().map(Definition::nameOf).collect(Collectors.toSet());
+        Set<String> names = names(kept);
         return Listed.indexes(cluster, name)
                 .flatMap(indexes ->
                         drop(name, indexes.stream().filter(index -> !names.contains(Definition.nameOf(index)))));

@@ -187,8 +187,10 @@ public final class Load {
             }
             Key key = keys.read(document);
             if (key == null) {
-                throw new ShardkitException("The document with _id " + document.id() + " in " + target.shown()
-                        + " has an array in " + routing.key() + ", which a shard key cannot hold. Choose another key.");
+                throw new ShardkitException(
+                        "The document with _id " + document.id() + " in " + target.shown() + " has an array in "
+                                + routing.key()
+                                + ", which a shard key cannot hold. Choose another key; or, when resharding, change that document and run the command again.");
             }
             return routing.owner(key);
         }
