@@ -80,6 +80,9 @@ public final class Benchmark implements Callable<Integer> {
     @Option(names = "--cutovers", paramLabel = "N", description = "Cut-overs in the job 'cutover'; the worst counts.")
     private int cutoverCount = 10;
 
+    @Option(names = "--scattered", description = "In the job 'heavy', make every write an update of any order.")
+    private boolean scattered;
+
     @Option(names = "--peers-only", description = "Leave shardkit out.")
     private boolean peersOnly;
 
@@ -166,8 +169,9 @@ public final class Benchmark implements Callable<Integer> {
             all.addAll(cutovers);
         }
         if (jobs.contains(Job.HEAVY) && !peersOnly) {
-            ReshardRun heavy = contest.underHeavyWrites(orders);
-            System.out.println(new ReshardReport(orders, contest.key(), List.of(heavy)).underHeavyWrites());
+            OrderWriter.Pace pace = scattered ? OrderWriter.Pace.SCATTERED : OrderWriter.Pace.HEAVY;
+            ReshardRun heavy = contest.underHeavyWrites(orders, pace);
+            System.out.println(new ReshardReport(orders, contest.key(), List.of(heavy)).underHeavyWrites(pace));
             all.add(heavy);
         }
         if (all.stream()

@@ -9,8 +9,10 @@ import com.mongodb.bulk.BulkWriteError;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.BulkWriteOptions;
+import com.mongodb.client.model.InsertOneModel;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.UpdateOptions;
+import com.mongodb.client.model.WriteModel;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,20 +22,28 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAccumulator;
 import java.util.concurrent.locks.LockSupport;
 import org.bson.Document;
 import org.bson.types.ObjectId;
 
-/** An application that updates random orders at a steady rate, and counts what was acknowledged. */
+/** An application that writes orders at a steady rate, and counts what was acknowledged. */
 final class OrderWriter implements AutoCloseable {
-    /** Each thread sends {@code batch} updates in one command, and makes up for at most a second of lost time. */
-    record Pace(int perSecond, int threads, int batch) {
-        static final Pace STEADY = new Pace(150, 4, 1);
+    /**
+     * Each thread sends {@code batch} writes in one call, and makes up for at most a second of lost time.
+     *
+     * @param shop whether half are new orders and the rest update the newest twentieth; else all update any order
+     */
+    record Pace(int perSecond, int threads, int batch, boolean shop) {
+        static final Pace STEADY = new Pace(150, 4, 1, false);
 
-        /** One command for each update would take all the CPU of a small machine. */
-        static final Pace HEAVY = new Pace(2000, 20, 20);
+        /** One command for each write would take all the CPU of a small machine. */
+        static final Pace HEAVY = new Pace(2000, 10, 40, true);
+
+        /** Each of these dirties a page of its own, which takes most of a small machine even so. */
+        static final Pace SCATTERED = new Pace(2000, 20, 20, false);
 
         long periodNanos() {
             return TimeUnit.SECONDS.toNanos((long) threads * batch) / perSecond;
@@ -45,7 +55,10 @@ final class OrderWriter implements AutoCloseable {
      * @param longestRefusalSeconds the same, among the updates that were refused at first
      * @param lost acknowledged updates that the collection does not hold exactly once
      */
-    record Outcome(double perSecond, double longestWriteSeconds, double longestRefusalSeconds, long lost) {}
+    record Outcome(
+            double perSecond, double longestWriteSeconds, double longestRefusalSeconds, long lost, int inserted) {}
+
+    private record Write(ObjectId id, WriteModel<Document> model) {}
 
     private static final String COUNTER = "revision";
     private static final UpdateOptions BY_ID = new UpdateOptions().hintString("_id_");
@@ -57,6 +70,7 @@ final class OrderWriter implements AutoCloseable {
     private final int count;
     private final Pace pace;
     private final Map<ObjectId, Integer> expected = new ConcurrentHashMap<>();
+    private final AtomicInteger inserted = new AtomicInteger();
     private final AtomicLong acknowledged = new AtomicLong();
     private final LongAccumulator longestWrite = new LongAccumulator(Math::max, 0);
     private final LongAccumulator longestRefusal = new LongAccumulator(Math::max, 0);
@@ -86,7 +100,8 @@ final class OrderWriter implements AutoCloseable {
                 acknowledged.get() / seconds,
                 longestWrite.get() / 1e9,
                 longestRefusal.get() / 1e9,
-                differences.values().stream().mapToLong(Math::abs).sum());
+                differences.values().stream().mapToLong(Math::abs).sum(),
+                inserted.get());
     }
 
     @Override
@@ -98,26 +113,32 @@ final class OrderWriter implements AutoCloseable {
     private void write(long first) {
         for (long due = first; !stopped; due = Math.max(due + pace.periodNanos(), System.nanoTime() - BACKLOG_NANOS)) {
             LockSupport.parkNanos(due - System.nanoTime());
-            update(ThreadLocalRandom.current()
-                    .ints(pace.batch(), 0, count)
-                    .mapToObj(OrderWriter::filter)
+            writeAll(ThreadLocalRandom.current()
+                    .ints(pace.batch(), pace.shop() ? count - Math.max(1, count / 20) : 0, count)
+                    .mapToObj(number ->
+                            pace.shop() && ThreadLocalRandom.current().nextBoolean() ? insert() : update(number))
                     .toList());
         }
+    }
+
+    private Write insert() {
+        Document order = DataSet.ORDERS.document(count + inserted.getAndIncrement());
+        return new Write(order.getObjectId("_id"), new InsertOneModel<>(order.append(COUNTER, 1)));
     }
 
     /**
      * With both shard keys, an update goes to one shard before and after. By {@code _id} alone it would go to all, and
      * such an update can miss a document that changes shards meanwhile, under any kind of resharding.
      */
-    private static Document filter(int number) {
+    private static Write update(int number) {
         Document order = DataSet.ORDERS.document(number);
         order.keySet().retainAll(Set.of("_id", "customerId", "email"));
-        return order;
+        return new Write(order.getObjectId("_id"), new UpdateOneModel<>(order, inc(COUNTER, 1), BY_ID));
     }
 
-    private void update(List<Document> filters) {
+    private void writeAll(List<Write> writes) {
         long sentAt = System.nanoTime();
-        List<Document> refused = send(filters);
+        List<Write> refused = send(writes);
         if (!refused.isEmpty()) {
             while (!refused.isEmpty()) {
                 LockSupport.parkNanos(RETRY_NANOS);
@@ -126,18 +147,14 @@ final class OrderWriter implements AutoCloseable {
             longestRefusal.accumulate(System.nanoTime() - sentAt);
         }
         longestWrite.accumulate(System.nanoTime() - sentAt);
-        filters.forEach(filter -> expected.merge(filter.getObjectId("_id"), 1, Integer::sum));
-        acknowledged.addAndGet(filters.size());
+        writes.forEach(write -> expected.merge(write.id(), 1, Integer::sum));
+        acknowledged.addAndGet(writes.size());
     }
 
-    /** Gives back the orders whose update a fence refused. */
-    private List<Document> send(List<Document> filters) {
+    /** Gives back those that a fence refused. */
+    private List<Write> send(List<Write> writes) {
         try {
-            orders.bulkWrite(
-                    filters.stream()
-                            .map(filter -> new UpdateOneModel<Document>(filter, inc(COUNTER, 1), BY_ID))
-                            .toList(),
-                    new BulkWriteOptions().ordered(false));
+            orders.bulkWrite(writes.stream().map(Write::model).toList(), new BulkWriteOptions().ordered(false));
             return List.of();
         } catch (MongoBulkWriteException failure) {
             List<BulkWriteError> errors = failure.getWriteErrors();
@@ -145,7 +162,7 @@ final class OrderWriter implements AutoCloseable {
                     || errors.stream().anyMatch(error -> error.getCode() != REFUSED)) {
                 throw failure;
             }
-            return errors.stream().map(error -> filters.get(error.getIndex())).toList();
+            return errors.stream().map(error -> writes.get(error.getIndex())).toList();
         }
     }
 

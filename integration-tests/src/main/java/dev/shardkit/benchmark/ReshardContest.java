@@ -44,14 +44,14 @@ record ReshardContest(Programs programs, SandboxSpec spec, ShardKey key, Route r
             for (int run = 0; run < count; run++) {
                 ShardKey next = run % 2 == 0 ? key : FIRST_KEY;
                 runs.add(underWrites(RESHARD, cluster, data, Pace.STEADY, shardkit(next)));
-                check(cluster, data, next);
+                check(cluster, data.count(DataSet.ORDERS), next);
             }
         }
         return runs;
     }
 
-    ReshardRun underHeavyWrites(DataSet data) throws IOException, InterruptedException {
-        return onNewCluster(RESHARD, data, Pace.HEAVY, shardkit(key));
+    ReshardRun underHeavyWrites(DataSet data, Pace pace) throws IOException, InterruptedException {
+        return onNewCluster(RESHARD, data, pace, shardkit(key));
     }
 
     private ReshardRun onNewCluster(String label, DataSet data, Pace pace, Command command)
@@ -60,7 +60,7 @@ record ReshardContest(Programs programs, SandboxSpec spec, ShardKey key, Route r
                 .withParameter("reshardingDelayBeforeRemainingOperationTimeQueryMillis", 0))) {
             data.load(cluster.client());
             ReshardRun run = underWrites(label, cluster, data, pace, command);
-            check(cluster, data, key);
+            check(cluster, data.count(DataSet.ORDERS) + run.writes().inserted(), key);
             return run;
         }
     }
@@ -98,7 +98,7 @@ record ReshardContest(Programs programs, SandboxSpec spec, ShardKey key, Route r
     }
 
     /** A run that did less has no time worth showing. */
-    private static void check(MeasuredCluster cluster, DataSet data, ShardKey key) {
+    private static void check(MeasuredCluster cluster, int count, ShardKey key) {
         MongoCollection<Document> orders = DataSet.collection(cluster.client(), DataSet.ORDERS);
         List<Document> indexes = orders.listIndexes()
                 .map(index -> index.get("key", Document.class))
@@ -108,7 +108,7 @@ record ReshardContest(Programs programs, SandboxSpec spec, ShardKey key, Route r
                 .getCollection("collections")
                 .countDocuments(new Document("_id", ORDERS).append("key", key.pattern()));
         if (keyed != 1
-                || orders.countDocuments() != data.count(DataSet.ORDERS)
+                || orders.countDocuments() != count
                 || !DataSet.ORDERS.indexes().stream().map(Document::parse).allMatch(indexes::contains)) {
             throw new ShardkitException(ORDERS + " lacks documents, indexes or the key " + key + ".");
         }

@@ -37,14 +37,14 @@ record ReshardReport(DataSet data, ShardKey key, List<ReshardRun> runs) {
                                 "%.2f s"));
     }
 
-    String underHeavyWrites() {
-        return table(Pace.HEAVY) + targets();
+    String underHeavyWrites(Pace pace) {
+        return table(pace) + targets();
     }
 
     private String table(Pace pace) {
         return String.format(
                         Locale.ROOT,
-                        "Resharding %,.0f MB in %,d orders to `%s`, with %,d updates/s offered, %d to a command."
+                        "Resharding %,.0f MB in %,d orders to `%s`, with %,d writes/s offered, %d to a call."
                                 + " Medians, but for the last four columns, which are the worst of any run.%n%n",
                         data.megabytes() * DataSet.ORDERS.share(),
                         data.documents(),
