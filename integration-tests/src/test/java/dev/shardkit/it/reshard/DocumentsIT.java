@@ -4,9 +4,11 @@ import static com.mongodb.client.model.Filters.eq;
 import static com.mongodb.client.model.Filters.in;
 import static com.mongodb.client.model.Updates.inc;
 import static com.mongodb.client.model.Updates.set;
+import static dev.shardkit.it.faults.Setup.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.ClientSession;
+import com.mongodb.client.MongoCollection;
 import dev.shardkit.it.Raw;
 import dev.shardkit.it.cases.DataCases;
 import dev.shardkit.it.cases.Db;
@@ -77,6 +79,26 @@ class DocumentsIT {
             subject.collection().deleteOne(BsonDocument.parse("{_id: 1, a: 298}"));
             db.insert(Subject.NAME, "{_id: 2, a: 297, b: 297}");
         });
+    }
+
+    /** The batch that the step holds back lands after the double-writes have dealt with its documents. */
+    @SideBySide
+    void aStaleBatchNeverWinsOverADoubleWrite() {
+        Subject.numbered(db, 900);
+        List<Raw> expected = new ArrayList<>();
+        Steps steps = new Steps().before(Steps.MID_COPY, () -> {
+            db.run("{delete: 'orders', deletes: [{q: {_id: {$mod: [2, 0]}}, limit: 0}]}");
+            db.run("{update: 'orders', updates: [{q: {}, u: {$mul: {b: -1}}, multi: true}]}");
+            db.insert(Subject.NAME, "{_id: 'last', a: 1, b: 1}");
+            MongoCollection<BsonDocument> shadow = db.collection(subject.shadow());
+            eventually().until(() -> shadow.countDocuments(eq("last")) == 1);
+            expected.addAll(subject.dump().documents());
+        });
+
+        steps.run(subject.request("{b: 1}"));
+
+        steps.assertNothingToMend();
+        subject.assertResharded("{b: 1}", expected);
     }
 
     @SideBySide

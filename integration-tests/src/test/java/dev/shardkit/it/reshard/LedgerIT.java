@@ -1,7 +1,5 @@
 package dev.shardkit.it.reshard;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.shardkit.cluster.Route;
 import dev.shardkit.it.cases.Scratch;
 import dev.shardkit.it.cluster.Clusters;
@@ -77,7 +75,7 @@ class LedgerIT {
                         .before(Steps.COMPARING, balancer::awaitNext)
                         .before(Steps.WAITING, balancer::awaitNext);
                 steps.run(slowly(Ledger.HASHED).withRoute(route).withSliceBytes(100_000));
-                assertNothingToMend(steps);
+                steps.assertNothingToMend();
             }
             ledger.assertResharded(Ledger.HASHED);
         }
@@ -92,13 +90,8 @@ class LedgerIT {
 
         steps.run(slowly(key).withRoute(route));
 
-        assertNothingToMend(steps);
+        steps.assertNothingToMend();
         subject.assertKey(key);
-    }
-
-    /** The comparison mends what it finds, which would hide a fault in copying or double-writing. */
-    private static void assertNothingToMend(Steps steps) {
-        assertThat(steps.notices()).noneMatch(notice -> notice.contains("differs"));
     }
 
     private ReshardRequest slowly(String key) {

@@ -80,6 +80,11 @@ final class Steps implements JobListener {
         throw new AssertionError("The job should have stopped, but gave " + result + " after " + notices);
     }
 
+    /** The comparison mends what it finds, which would hide a fault in copying or double-writing. */
+    void assertNothingToMend() {
+        assertThat(notices).noneMatch(notice -> notice.contains("differs"));
+    }
+
     List<String> phases() {
         return phases;
     }
