@@ -56,7 +56,7 @@ final class Fences {
             throw new ShardkitException("--fence auto does not cut over with the validator fence here."
                     + (deletes
                             ? "\n  It has seen deletes on " + name
-                                    + ". They pass that fence: none is lost, but a document deleted in the last instant can be read once more."
+                                    + ". They pass that fence: none is lost, but a document deleted in the last instant can be read, or deleted, once more."
                             : "")
                     + (multiUpdates
                             ? "\n  It has seen multi-document updates on " + name
