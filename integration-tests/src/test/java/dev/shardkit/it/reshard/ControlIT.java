@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.shardkit.it.Cli;
 import dev.shardkit.it.Dump;
+import dev.shardkit.it.Raw;
 import dev.shardkit.it.cases.Db;
 import dev.shardkit.it.cases.Scratch;
 import dev.shardkit.it.cluster.Clusters;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -90,6 +92,24 @@ class ControlIT {
             Subject.outcome(job).succeeded();
             ledger.assertResharded(KEY);
         }
+    }
+
+    @SideBySide
+    void aPauseJustBeforeTheFenceHoldsBackTheCutOver() {
+        Subject subject = Subject.numbered(db, 300);
+        List<Raw> expected = subject.dump().documents();
+        CompletableFuture<Cli.Result> pause = new CompletableFuture<>();
+        Steps steps = new Steps().before(Steps.STOPPING_MIGRATIONS, () -> pause.complete(subject.run("pause")));
+        var job = Subject.inBackground(() -> steps.run(subject.request(KEY)));
+        Subject.outcome(pause).succeeded();
+
+        subject.run("cutover").failed("paused", "reshard resume");
+        eventually().until(() -> steps.phases().stream().anyMatch(List.of(Steps.UNDOING, Steps.DRAINING)::contains));
+        assertThat(steps.phases()).doesNotContain(Steps.DRAINING);
+        subject.run("resume").succeeded();
+
+        Subject.outcome(job);
+        subject.assertResharded(KEY, expected);
     }
 
     @SideBySide

@@ -11,6 +11,7 @@ import dev.shardkit.it.Raw;
 import dev.shardkit.it.cases.Db;
 import dev.shardkit.it.cases.Scratch;
 import dev.shardkit.it.cluster.Clusters;
+import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -58,6 +59,32 @@ class DefinitionIT {
                 .isInstanceOfSatisfying(
                         MongoWriteException.class,
                         error -> assertThat(Refusal.is(error)).isFalse());
+    }
+
+    @SideBySide
+    void indexesThatChangeUnderTheirNamesAreCarriedOver() {
+        db.insert(Subject.NAME, 300, i -> "{_id: %d, b: %1$d}".formatted(i));
+        db.index(
+                Subject.NAME,
+                "{key: {b: 1}, name: 'b'}",
+                "{key: {b: 1, c: 1}, name: 'unique'}",
+                "{key: {d: 1}, name: 'hidden'}",
+                "{key: {e: 1}, name: 'remade'}");
+        List<Raw> indexes = new ArrayList<>();
+
+        new Steps()
+                .before(Steps.WAITING, () -> {
+                    db.run("{collMod: 'orders', index: {name: 'unique', prepareUnique: true}}");
+                    db.run("{collMod: 'orders', index: {name: 'unique', unique: true}}");
+                    db.run("{collMod: 'orders', index: {name: 'hidden', hidden: true}}");
+                    db.run("{dropIndexes: 'orders', index: 'remade'}");
+                    db.index(Subject.NAME, "{key: {f: 1}, name: 'remade'}");
+                    indexes.addAll(subject.dump().indexes());
+                })
+                .run(subject.request("{b: 1}"));
+
+        subject.assertKey("{b: 1}");
+        assertThat(subject.dump().indexes()).hasSize(5).isEqualTo(indexes);
     }
 
     @SideBySide

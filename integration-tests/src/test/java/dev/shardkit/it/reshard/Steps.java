@@ -16,7 +16,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Signal;
 
-/** Runs a job in this JVM, and does the test's part just before chosen steps, which wait for it. */
+/**
+ * Runs a job in this JVM, and does the test's part just before chosen steps, which wait for it. {@link #FENCING} is
+ * announced on a thread that serves Reactor's timers, so a shardkit command that is run in this JVM there can deadlock.
+ */
 final class Steps implements JobListener {
     static final String CREATING = "Creating the shadow";
     static final String COPYING = "Copying";
