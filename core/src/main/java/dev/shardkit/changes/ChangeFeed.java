@@ -33,7 +33,7 @@ public final class ChangeFeed {
     /** Tells our streams from applications'. */
     public static final String COMMENT = "shardkit";
 
-    private static final int EVENTS_PER_PAGE = 2000;
+    private static final int EVENTS_PER_PAGE = 8000;
     private static final int RETRY_CHANGE_STREAM = 234;
     private static final Duration HURRIED = Duration.ofMillis(10);
 
@@ -42,14 +42,13 @@ public final class ChangeFeed {
     private final @Nullable String collection;
     private final List<BsonDocument> stages;
 
-    /** @param position every event before its time has been delivered, in this page or an earlier one */
-    public record Page(List<Change> changes, Snapshot position) {
+    /**
+     * @param position every event before its time has been delivered, in this page or an earlier one
+     * @param behind whether there is a backlog. A short page does not rule that out: a router ends it when any shard's part is used up
+     */
+    public record Page(List<Change> changes, Snapshot position, boolean behind) {
         public BsonTimestamp time() {
             return requireNonNull(position.time());
-        }
-
-        boolean full() {
-            return changes.size() >= EVENTS_PER_PAGE / 4;
         }
     }
 
@@ -115,11 +114,15 @@ public final class ChangeFeed {
                     .map(reply -> {
                         Reply.Resume resume = requireNonNull(reply.resume());
                         place.set(doc("startAfter", resume.token()));
+                        BsonTimestamp time = timeOf(resume.token());
+                        int secondsBehind =
+                                resume.clusterTime().getTimestamp("clusterTime").getTime() - time.getTime();
                         return new Page(
                                 reply.batch().documents().stream()
                                         .map(Change::new)
                                         .toList(),
-                                Snapshot.of(cluster, timeOf(resume.token()), resume.clusterTime()));
+                                Snapshot.of(cluster, time, resume.clusterTime()),
+                                secondsBehind > 2 || reply.batch().count() >= EVENTS_PER_PAGE / 8);
                     })
                     .repeat()
                     .retryWhen(Faults.retry(15, ChangeFeed::resumable).transientErrors(true));

@@ -90,7 +90,7 @@ public final class Follower {
                             page.changes().forEach(change -> mark(change, observer));
                             keys.advance(page.time());
                             return Waits.until(() -> !keys.full(), HURRIED)
-                                    .then(page.full() ? Mono.empty() : breathe());
+                                    .then(page.behind() ? Mono.empty() : breathe());
                         },
                         0)
                 .then();

@@ -86,17 +86,24 @@ final class Pace {
     }
 
     private Mono<Void> waiting(Mono<Void> wait) {
-        return Mono.using(waiters::incrementAndGet, count -> wait, count -> waiters.decrementAndGet());
+        return Mono.using(
+                waiters::incrementAndGet,
+                count -> wait.doOnSuccess(over -> gained()),
+                count -> waiters.decrementAndGet());
     }
 
-    private void requireHeadway() {
+    private synchronized void gained() {
+        bestLag = follower.lag();
+        bestAt = System.nanoTime();
+    }
+
+    private synchronized void requireHeadway() {
         Duration lag = follower.lag();
         if (waiters.get() == 0
                 || paused()
                 || lag.compareTo(PERIOD) < 0
                 || lag.plus(PERIOD).compareTo(bestLag) < 0) {
-            bestLag = lag;
-            bestAt = System.nanoTime();
+            gained();
         } else if (System.nanoTime() - bestAt > PATIENCE.toNanos()) {
             throw new ShardkitException(
                     "The job cannot keep up: the copy is " + lag.toSeconds() + " s behind "
