@@ -108,7 +108,7 @@ final class Controls {
     }
 
     private Mono<Void> requireNotSwapped(Job job) {
-        return Starter.hasKey(cluster, name, job.key())
+        return Preparation.hasKey(cluster, name, job.key())
                 .flatMap(has -> has
                         ? Mono.error(new ShardkitException(
                                 "It was too late to abort: " + name + " now has the key " + job.key() + "."))

@@ -24,6 +24,7 @@ record Job(RawBsonDocument state) {
     static final int FORMAT = 1;
 
     static final String SETTINGS = "settings";
+    static final String BACKED_UP = "backedUp";
     static final String SOURCE = "source";
     static final String SHADOW = "shadow";
     static final String APPLIED_UP_TO = "appliedUpTo";
@@ -72,6 +73,8 @@ record Job(RawBsonDocument state) {
                 request.name().toString(),
                 "key",
                 request.key().pattern(),
+                BACKED_UP,
+                request.backupFirst() == null ? null : true,
                 SOURCE,
                 source,
                 SETTINGS,

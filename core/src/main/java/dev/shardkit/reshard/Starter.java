@@ -3,32 +3,21 @@ package dev.shardkit.reshard;
 import static dev.shardkit.bson.Documents.doc;
 import static java.util.Objects.requireNonNull;
 
-import com.mongodb.ReadPreference;
-import dev.shardkit.backup.Backup;
-import dev.shardkit.backup.BackupRequest;
-import dev.shardkit.catalog.Catalog;
-import dev.shardkit.catalog.KeyChange;
-import dev.shardkit.catalog.Listed;
 import dev.shardkit.catalog.Namespace;
-import dev.shardkit.catalog.Selection;
-import dev.shardkit.changes.ChangeFeed;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.ServerError;
-import dev.shardkit.reshard.plan.Candidate;
 import dev.shardkit.reshard.plan.Plan;
-import dev.shardkit.reshard.plan.Planner;
 import dev.shardkit.routing.ShardKey;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Stop;
 import dev.shardkit.support.Waits;
 import dev.shardkit.support.Words;
-import dev.shardkit.transfer.ReadOptions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import reactor.core.publisher.Mono;
 
-/** Gets this process a job and a copy to work on: new ones, or those that another process has left. */
+/** Gets this process the lease of a job, new or left by another, and sees the job through under it. */
 final class Starter {
     private static final int RESTARTS = 5;
     private static final Duration GLANCE = Duration.ofMillis(100);
@@ -43,6 +32,7 @@ final class Starter {
     private final Stop stop;
     private final JobStore store;
     private final Recovery recovery;
+    private final Preparation preparation;
 
     Starter(Cluster cluster, ReshardRequest request, Tracker tracker, Stop stop) {
         this.cluster = cluster;
@@ -52,6 +42,7 @@ final class Starter {
         this.stop = stop;
         this.store = new JobStore(cluster, name);
         this.recovery = new Recovery(cluster, name, tracker);
+        this.preparation = new Preparation(cluster, request, tracker);
     }
 
     Mono<ReshardResult> start() {
@@ -59,8 +50,9 @@ final class Starter {
                 .then(current())
                 .singleOptional()
                 .flatMap(found -> {
-                    Mono<ReshardResult> begin = hasKey().flatMap(
-                                    has -> has ? Mono.just(ReshardResult.found(name, request.key(), false)) : begin());
+                    Mono<ReshardResult> begin = preparation
+                            .hasKey()
+                            .flatMap(has -> has ? Mono.just(ReshardResult.found(name, request.key(), false)) : begin());
                     if (found.isEmpty()) {
                         return begin;
                     }
@@ -84,7 +76,7 @@ final class Starter {
 
     /** How a job ended that is no longer there. */
     static Mono<ReshardResult> outcome(Cluster cluster, Namespace name, ShardKey key) {
-        return hasKey(cluster, name, key)
+        return Preparation.hasKey(cluster, name, key)
                 .flatMap(has -> has ? Mono.just(ReshardResult.found(name, key, true)) : Mono.error(aborted(name)));
     }
 
@@ -93,39 +85,11 @@ final class Starter {
     }
 
     private Mono<ReshardResult> begin() {
-        return stop.guard(plan().delayUntil(plan -> backUp()))
+        return stop.guard(preparation.plan().delayUntil(plan -> preparation.backUp()))
                 .flatMap(plan -> store.create(Job.initial(
                                 request, requireNonNull(plan.source().uuid())))
                         .flatMap(lease -> work(lease, Optional.of(plan), RESTARTS)))
                 .switchIfEmpty(Mono.error(this::taken));
-    }
-
-    private Mono<Plan> plan() {
-        Mono<?> fence = request.switching().fence() == FenceChoice.GATEWAY
-                ? Fences.choose(cluster, name, FenceChoice.GATEWAY, doc())
-                : Mono.empty();
-        return fence.then(Planner.plan(cluster, request.target())).doOnNext(plan -> {
-            Candidate candidate = plan.candidates().get(0);
-            plan.requireFit(candidate);
-            plan.warnings(candidate).forEach(tracker::notice);
-            tracker.notice("The swap at the end drops the old " + name + " for good."
-                    + (request.backupFirst() == null ? " To keep a copy of it, use --backup-first." : ""));
-        });
-    }
-
-    private Mono<?> backUp() {
-        String repository = request.backupFirst();
-        if (repository == null) {
-            return Mono.empty();
-        }
-        BackupRequest backup = BackupRequest.of(request.connection(), repository)
-                .withSelection(Selection.exactly(name))
-                .withReading(ReadOptions.DEFAULT
-                        .withRoute(request.copying().route())
-                        .withMaxRate(request.copying().maxRate()));
-        return Backup.run(backup, tracker)
-                .doOnNext(taken ->
-                        tracker.notice("Backup " + taken.id() + " holds " + name + " as it was before the job."));
     }
 
     /** The job, once any cut-over that was broken off has been ended: by this process, or by the dead one's watchdog. */
@@ -168,6 +132,7 @@ final class Starter {
         Mono<ReshardResult> work = recovery.settle(lease)
                 .flatMap(open -> open
                         ? lease.record(doc(Job.SETTINGS, request.settings()), Job.ERROR)
+                                .then(backUpIfOwed(lease))
                                 .then(run(lease, plan))
                                 .onErrorResume(Mirror.Gap.class, gap -> startOver(lease, gap))
                         : Mono.just(ReshardResult.found(name, request.key(), true)));
@@ -182,8 +147,16 @@ final class Starter {
         });
     }
 
+    /** A rerun can ask for the backup that the first run did not. */
+    private Mono<Void> backUpIfOwed(Lease lease) {
+        return lease.job().has(Job.BACKED_UP)
+                ? Mono.empty()
+                : stop.guard(preparation.backUp()).flatMap(taken -> lease.record(doc(Job.BACKED_UP, true)));
+    }
+
     private Mono<ReshardResult> startOver(Lease lease, Mirror.Gap gap) {
-        return requireSource(lease.job())
+        return preparation
+                .requireSource(lease.job())
                 .then(Mono.fromRunnable(() -> tracker.notice(gap.getMessage() + " Copying again from the start.")))
                 .then(lease.record(doc(), Job.COPIED, Job.COPIED_UP_TO))
                 .then(run(lease, Optional.empty()));
@@ -191,70 +164,15 @@ final class Starter {
 
     private Mono<ReshardResult> run(Lease lease, Optional<Plan> plan) {
         Mono<Void> abort = lease.awaitOrder(job -> job.has(Job.ABORTED)).then(Mono.error(() -> aborted(name)));
-        return Mono.firstWithSignal(stop.guard(abort).then(Mono.never()), Mono.defer(() -> reopen(lease.job())))
-                .switchIfEmpty(Mono.defer(() -> create(lease, plan)))
+        return Mono.firstWithSignal(
+                        stop.guard(abort).then(Mono.never()), Mono.defer(() -> preparation.reopen(lease.job())))
+                .switchIfEmpty(Mono.defer(() -> preparation.create(lease, plan)))
                 .flatMap(shadow -> new Run(cluster, request, lease, shadow, tracker)
                         .run(stop.guard(abort))
                         .onErrorResume(
                                 ServerError.class,
-                                error -> requireSource(lease.job()).then(Mono.error(error))))
+                                error -> preparation.requireSource(lease.job()).then(Mono.error(error))))
                 .switchIfEmpty(
                         Mono.defer(() -> lease.end().thenReturn(ReshardResult.found(name, request.key(), false))));
-    }
-
-    /** Renaming the copy shuts out whatever the last owner still has on its way. Empty if there is nothing to go on with. */
-    private Mono<Shadow> reopen(Job job) {
-        if (!job.hasCopy()) {
-            return Mono.empty();
-        }
-        return requireSource(job)
-                .then(tracker.enter(Phase.PREPARING, "Taking the copy over, once any index build on it has ended", 0))
-                .then(new Shadows(cluster, job).renameAway())
-                .doOnNext(fresh -> tracker.notice(
-                        "Going on with the copy that an earlier run left, which keeps its zones and chunks."))
-                .flatMap(fresh -> Shadow.open(cluster, job, fresh, job.shadow()));
-    }
-
-    /** Empty if the collection has got the key by other means since it was looked at. */
-    private Mono<Shadow> create(Lease lease, Optional<Plan> planned) {
-        Mono<Plan> plan = Mono.justOrEmpty(planned)
-                .filterWhen(earlier -> Listed.has(
-                        cluster, name, requireNonNull(earlier.source().uuid())))
-                .switchIfEmpty(hasKey().filter(has -> !has).flatMap(lacks -> plan()));
-        // An earlier copy's progress must not be taken for this one's.
-        lease.reporting(() ->
-                doc(Job.PROGRESS, ReshardStatus.Progress.of(Phase.PREPARING).toBson()));
-        return lease.record(doc(), Job.COPIED, Job.COPIED_UP_TO)
-                .then(new Shadows(cluster, lease.job()).dropAll())
-                .then(plan)
-                .delayUntil(fit -> tracker.enter(Phase.PREPARING, "Creating the shadow", 0))
-                .flatMap(fit -> new ShadowDefinition(cluster, lease.job())
-                        .create(fit.source(), fit.candidates().get(0))
-                        // The feed starts here, before the first slice is read.
-                        .delayUntil(shadow -> ChangeFeed.now(cluster)
-                                .flatMap(now -> lease.record(doc(
-                                        Job.SOURCE,
-                                        fit.source().uuid(),
-                                        Job.SHADOW,
-                                        shadow.uuid(),
-                                        Job.APPLIED_UP_TO,
-                                        now)))));
-    }
-
-    private Mono<Void> requireSource(Job job) {
-        return Listed.has(cluster, name, job.source())
-                .zipWith(Listed.has(cluster, name, job.shadow()), Boolean::logicalOr)
-                .flatMap(there -> there ? Mono.empty() : Mono.error(ShadowDefinition.sourceGone(job)));
-    }
-
-    private Mono<Boolean> hasKey() {
-        return hasKey(cluster, name, request.key());
-    }
-
-    static Mono<Boolean> hasKey(Cluster cluster, Namespace name, ShardKey key) {
-        return Catalog.read(cluster, ReadPreference.primary(), Selection.exactly(name))
-                .map(catalog -> catalog.find(name)
-                        .filter(found -> KeyChange.has(found.definition(), key))
-                        .isPresent());
     }
 }
