@@ -194,12 +194,11 @@ class PlanIT {
     }
 
     @Test
-    void anOplogThatHasLostTheLastMinuteIsRefused() {
+    void anOplogThatHasLostTheLastSecondsIsRefused() {
         db.insert("rows", "{}");
         db.admin()
                 .run(
-                        "{configureFailPoint: 'failCommand', mode: 'alwaysOn', data: {failCommands: ['getMore'], errorCode: 286, namespace: '%s'}}",
-                        db.ns("rows"));
+                        "{configureFailPoint: 'failCommand', mode: 'alwaysOn', data: {failCommands: ['getMore'], errorCode: 286, namespace: 'admin.$cmd.aggregate'}}");
         try {
             plan(db, "rows", "--key a").failed("oplog", "replSetResizeOplog");
         } finally {
