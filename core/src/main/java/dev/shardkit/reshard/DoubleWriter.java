@@ -16,6 +16,7 @@ import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Waits;
 import dev.shardkit.support.Words;
 import dev.shardkit.transfer.Load;
+import dev.shardkit.transfer.Scan;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +33,7 @@ import reactor.core.publisher.Mono;
  * always the later write.
  */
 final class DoubleWriter {
-    private static final int BATCH_BYTES = 3_900_000;
+
     private static final int STRIKES = 3;
 
     /** One command is one thread on each shard, which on a busy server gets too small a share to catch up. */
@@ -127,7 +128,7 @@ final class DoubleWriter {
                         Exceptions::isMultiple,
                         errors -> Exceptions.unwrapMultiple(errors).get(0))
                 .then(cluster.servers().pick(ReadPreference.primary()))
-                .flatMapMany(node -> node.batches(current, BATCH_BYTES))
+                .flatMapMany(node -> node.batches(current, Scan.BATCH_BYTES))
                 .concatMap(batch -> shadow.insert(batch, Map.of(), manner), 0)
                 .doOnNext(smooth -> stumbles.addAndGet(smooth ? 0 : 1))
                 .then(Mono.defer(() -> refused.isEmpty() ? Mono.fromRunnable(keys::done) : setAside(refused, alone)))

@@ -2,21 +2,21 @@ package dev.shardkit.reshard;
 
 import static dev.shardkit.bson.Documents.doc;
 
-import com.mongodb.ReadPreference;
 import dev.shardkit.bson.Batch;
 import dev.shardkit.bson.Value;
 import dev.shardkit.catalog.Definition;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.cluster.Cluster;
-import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Query;
 import dev.shardkit.cluster.Route;
 import dev.shardkit.cluster.Servers;
+import dev.shardkit.cluster.Shard;
 import dev.shardkit.routing.RoutingTable;
 import dev.shardkit.routing.ShardKey;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.transfer.Chunks;
+import dev.shardkit.transfer.DirectShards;
 import dev.shardkit.transfer.Load;
 import java.util.List;
 import java.util.Map;
@@ -82,16 +82,10 @@ final class Shadow {
 
     /** The shards that hold the copy, by name, once each has accepted a write. None if one does not and the route is free. */
     Mono<Map<String, Servers>> direct(Route route) {
-        return cluster.shards()
+        Flux<Shard> holders = cluster.shards()
                 .flatMapIterable(Function.identity())
-                .filter(shard -> routing.shards().contains(shard.name()))
-                .flatMap(shard -> cluster.direct(shard, ReadPreference.primary())
-                        .delayUntil(servers -> delete(servers, doc("_id", doc("$in", List.of()))))
-                        .retryWhen(Faults.retry(3, Faults::passing))
-                        .onErrorMap(error ->
-                                new ShardkitException("With --route direct, " + shard.whyNotDirect(error), error))
-                        .map(servers -> Map.entry(shard.name(), servers)))
-                .collectMap(Map.Entry::getKey, Map.Entry::getValue)
+                .filter(shard -> routing.shards().contains(shard.name()));
+        return DirectShards.forWriting(cluster, holders, servers -> delete(servers, doc("_id", doc("$in", List.of()))))
                 .onErrorReturn(error -> route == Route.AUTO, Map.of());
     }
 

@@ -1,20 +1,20 @@
 package dev.shardkit.restore;
 
-import com.mongodb.ReadPreference;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.Reserved;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Route;
+import dev.shardkit.cluster.Shard;
 import dev.shardkit.repository.Repository;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Stop;
 import dev.shardkit.support.Words;
 import dev.shardkit.transfer.Ddl;
+import dev.shardkit.transfer.DirectShards;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -96,13 +96,8 @@ public final class Restore {
     }
 
     private Mono<Builder> builder() {
-        return Flux.fromIterable(request.route() == Route.DIRECT ? plan.shards() : List.of())
-                .flatMap(shard -> cluster.direct(shard, ReadPreference.primary())
-                        .retryWhen(Faults.retry(3, Faults::passing))
-                        .onErrorMap(error ->
-                                new ShardkitException("With --route direct, " + shard.whyNotDirect(error), error))
-                        .map(servers -> Map.entry(shard.name(), servers)))
-                .collectMap(Map.Entry::getKey, Map.Entry::getValue)
+        Flux<Shard> shards = Flux.fromIterable(request.route() == Route.DIRECT ? plan.shards() : List.of());
+        return DirectShards.forWriting(cluster, shards, servers -> Mono.empty())
                 .map(direct -> new Builder(cluster, repository, plan.shards(), direct));
     }
 

@@ -15,10 +15,11 @@ import dev.shardkit.support.ShardkitException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.Function;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Decides whether the shards of a cluster can be read themselves, and connects to them if so. */
-final class DirectShards {
+/** Decides whether the shards of a cluster can be used themselves, and connects to them if so. */
+public final class DirectShards {
     private static final Duration PROBE_LIMIT = Duration.ofSeconds(8);
 
     private DirectShards() {}
@@ -60,6 +61,18 @@ final class DirectShards {
                     listener.notice("Reading through mongos, which is slower, because " + error.getMessage());
                     return Mono.just(Map.of());
                 });
+    }
+
+    /** The primaries of these shards, by name, once each has passed the probe. Fails, naming the shard, if one does not. */
+    public static Mono<Map<String, Servers>> forWriting(
+            Cluster cluster, Flux<Shard> shards, Function<Servers, Mono<Void>> probe) {
+        return shards.flatMap(shard -> cluster.direct(shard, ReadPreference.primary())
+                        .delayUntil(probe)
+                        .retryWhen(Faults.retry(3, Faults::passing))
+                        .onErrorMap(error ->
+                                new ShardkitException("With --route direct, " + shard.whyNotDirect(error), error))
+                        .map(servers -> Map.entry(shard.name(), servers)))
+                .collectMap(Map.Entry::getKey, Map.Entry::getValue);
     }
 
     /** Logs in and reads a document, since from 8.0 on a user can be let in and still be refused the data. */

@@ -36,7 +36,7 @@ import reactor.core.publisher.Mono;
 /** Reads the selected collections of a deployment as of one snapshot, all shards in parallel. */
 public final class Scan {
     /** Large enough to spread the cost of a command, and just under one of the driver's buffer sizes. */
-    private static final int BATCH_BYTES = 3_900_000;
+    public static final int BATCH_BYTES = 3_900_000;
 
     /** The most that a range holds at once: a 16 MiB reply in the driver's buffer, its copy, and the one before. */
     private static final long HEAP_PER_RANGE = 56L << 20;
