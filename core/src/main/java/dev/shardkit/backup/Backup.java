@@ -67,7 +67,10 @@ public final class Backup {
             listener.phase("Backing up", scan.estimatedBytes(catalog.collections()));
             return scan.read(catalog.collections(), (collection, batches) -> writer.segment(batches))
                     .map(scanned -> scanned.stream()
-                            .map(each -> new StoredCollection(each.collection().definition(), each.ranges()))
+                            .map(each -> StoredCollection.of(
+                                    each.collection().definition(),
+                                    each.collection().uuid(),
+                                    each.ranges()))
                             .toList())
                     .map(collections -> new Copied(catalog.snapshot().time(), scan.route(), collections, notices));
         });

@@ -3,7 +3,6 @@ package dev.shardkit.bson;
 import static dev.shardkit.bson.Bytes.int32;
 import static dev.shardkit.bson.Documents.raw;
 
-import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -24,12 +23,9 @@ public final class Batch {
     }
 
     public static Batch of(List<? extends BsonDocument> documents) {
-        ByteArrayOutputStream all = new ByteArrayOutputStream();
-        for (BsonDocument document : documents) {
-            Value value = Value.of(raw(document));
-            all.write(value.bytes(), value.at(), value.size());
-        }
-        return new Batch(all.toByteArray(), all.size(), documents.size());
+        BatchBuilder all = new BatchBuilder();
+        documents.forEach(document -> all.add(Value.of(raw(document))));
+        return all.take();
     }
 
     /** Moves the elements of an array of documents to the start of the bytes that hold it, overwriting them. */

@@ -5,6 +5,7 @@ import static dev.shardkit.bson.Bytes.int64;
 
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.nio.ByteBuffer;
 import org.bson.types.Decimal128;
 
 /** BSON's four number types as the server compares and hashes them. */
@@ -58,6 +59,19 @@ public final class Numbers {
                         .setScale(0, RoundingMode.HALF_EVEN)
                         .longValue();
         };
+    }
+
+    /** Bytes that are equal for equal numbers of any type, end by themselves, and for integers are in order. */
+    static byte[] canonical(Value number) {
+        long whole = forHash(number);
+        if (isInteger(number) || compare(number, Value.of(whole)) == 0) {
+            return ByteBuffer.allocate(1 + Long.BYTES)
+                    .put((byte) 0)
+                    .putLong(whole ^ Long.MIN_VALUE)
+                    .array();
+        }
+        Kind kind = kind(number);
+        return Value.name((kind == Kind.FINITE ? exact(number).stripTrailingZeros() : kind) + "\0");
     }
 
     private static boolean isInteger(Value number) {

@@ -108,7 +108,19 @@ public final class Value {
 
     /** A copy that does not keep the larger array alive. */
     public Value detach() {
-        return new Value(type, Arrays.copyOfRange(bytes, at, at + size()), 0);
+        return new Value(type, copy(), 0);
+    }
+
+    public byte[] copy() {
+        return Arrays.copyOfRange(bytes, at, at + size());
+    }
+
+    /** This document from its second field on. The end of the first is overwritten, so this value is used up. */
+    public Value withoutFirstField() {
+        int value = Bytes.afterCString(bytes, at + 5);
+        int start = value + Types.size(bytes[at + 4], bytes, value) - 4;
+        Bytes.putInt32(bytes, start, size() - (start - at));
+        return document(bytes, start);
     }
 
     public RawBsonDocument asDocument() {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -63,6 +64,10 @@ public final class NamePattern {
     /** Whether it matches every collection that this database could hold. */
     public boolean covers(String name) {
         return collection.equals(List.of("", "")) && databaseRegex.matcher(name).matches();
+    }
+
+    Optional<String> onlyDatabase() {
+        return database.size() == 1 ? Optional.of(database.get(0)) : Optional.empty();
     }
 
     public int stars() {

@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -39,6 +40,14 @@ public record Selection(Set<NamePattern> includes, Set<NamePattern> excludes) {
 
     public boolean matches(Namespace name) {
         return selects(pattern -> pattern.matches(name));
+    }
+
+    /** The only databases that can have a selected collection; none if that is not known from the patterns. */
+    public Optional<List<String>> databases() {
+        List<String> named = includes.stream()
+                .flatMap(pattern -> pattern.onlyDatabase().stream())
+                .toList();
+        return Optional.of(named).filter(all -> !all.isEmpty() && all.size() == includes.size());
     }
 
     /** A user or role goes with the database that defines it, when that is selected as a whole. */

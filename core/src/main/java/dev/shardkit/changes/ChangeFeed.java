@@ -4,7 +4,10 @@ import static dev.shardkit.bson.Documents.doc;
 import static java.util.Objects.requireNonNull;
 
 import com.mongodb.ReadPreference;
+import dev.shardkit.bson.Batch;
 import dev.shardkit.bson.Documents;
+import dev.shardkit.catalog.Reserved;
+import dev.shardkit.catalog.Selection;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Query;
@@ -35,19 +38,23 @@ public final class ChangeFeed {
 
     private static final int EVENTS_PER_PAGE = 8000;
     private static final int RETRY_CHANGE_STREAM = 234;
-    private static final Duration HURRIED = Duration.ofMillis(10);
 
     private final Cluster cluster;
     private final String database;
     private final @Nullable String collection;
-    private final List<BsonDocument> stages;
+    private final boolean wholeCluster;
+    private final Supplier<List<BsonDocument>> stages;
 
     /**
      * @param position every event before its time has been delivered, in this page or an earlier one
      * @param behind whether there is a backlog. A short page does not rule that out: a router ends it when any shard's part is used up
      */
-    public record Page(List<Change> changes, Snapshot position, boolean behind) {
-        public BsonTimestamp time() {
+    record Page(Batch events, Snapshot position, RawBsonDocument token, boolean behind) {
+        List<Change> changes() {
+            return events.documents().stream().map(Change::new).toList();
+        }
+
+        BsonTimestamp time() {
             return requireNonNull(position.time());
         }
     }
@@ -57,10 +64,43 @@ public final class ChangeFeed {
      * @param stages what to do to events on the server. Whole ones can be too large to send
      */
     public ChangeFeed(Cluster cluster, String database, @Nullable String collection, BsonDocument... stages) {
+        this(cluster, database, collection, false, () -> List.of(stages));
+    }
+
+    private ChangeFeed(
+            Cluster cluster,
+            String database,
+            @Nullable String collection,
+            boolean wholeCluster,
+            Supplier<List<BsonDocument>> stages) {
         this.cluster = cluster;
         this.database = database;
         this.collection = collection;
-        this.stages = List.of(stages);
+        this.wholeCluster = wholeCluster;
+        this.stages = stages;
+    }
+
+    /**
+     * The events of at least the selection's databases, those of buckets and {@code system.js} among them. No stream
+     * shows {@code admin}.
+     */
+    public static ChangeFeed ofCluster(Cluster cluster, Selection selection, BsonDocument... stages) {
+        return ofCluster(cluster, selection, () -> List.of(stages));
+    }
+
+    /** @param stages asked anew whenever the stream is opened */
+    public static ChangeFeed ofCluster(Cluster cluster, Selection selection, Supplier<List<BsonDocument>> stages) {
+        BsonDocument match = selection
+                .databases()
+                .map(names -> doc("$or", List.of(doc("ns.db", doc("$in", names)), doc("to.db", doc("$in", names)))))
+                .orElse(doc("ns.db", doc("$ne", Reserved.DATABASE)));
+        return new ChangeFeed(
+                cluster,
+                "admin",
+                null,
+                true,
+                () -> Stream.concat(Stream.of(doc("$match", match)), stages.get().stream())
+                        .toList());
     }
 
     /** The time of the latest write that has been acknowledged, or a later one. */
@@ -73,7 +113,7 @@ public final class ChangeFeed {
      * that on the shards. The config servers make one when asked to read at a later time, and commit it at once when a
      * write, even of nothing, waits for a majority.
      */
-    static Mono<Void> nudge(Cluster cluster) {
+    public static Mono<Void> nudge(Cluster cluster) {
         BsonDocument committed = doc("w", "majority", "wtimeout", 1000);
         BsonDocument nothing = doc("q", doc("_id", doc("$in", List.of())), "u", doc("$set", doc("unused", true)));
         return cluster.servers()
@@ -98,16 +138,19 @@ public final class ChangeFeed {
     /** The events from {@code start} on, up to the present at least. */
     public Flux<Change> untilNow(BsonTimestamp start) {
         return now(cluster)
-                .flatMapMany(end -> from(start, () -> HURRIED)
-                        .mergeWith(Waits.forever(nudge(cluster), HURRIED.multipliedBy(5)))
+                .flatMapMany(end -> from(new Recorder.Place(start, null), () -> Hurry.HURRIED)
+                        .mergeWith(Waits.forever(nudge(cluster), Hurry.HURRIED.multipliedBy(5)))
                         .takeUntil(page -> page.time().compareTo(end) > 0)
                         .concatMapIterable(Page::changes, 1));
     }
 
     /** @param wait how long the servers may hold an empty page back */
-    Flux<Page> from(BsonTimestamp start, Supplier<Duration> wait) {
+    Flux<Page> from(Recorder.Place start, Supplier<Duration> wait) {
         return Flux.defer(() -> {
-            AtomicReference<BsonDocument> place = new AtomicReference<>(doc("startAtOperationTime", start));
+            AtomicReference<BsonDocument> place = new AtomicReference<>(
+                    start.token() == null
+                            ? doc("startAtOperationTime", start.time())
+                            : doc("startAfter", start.token()));
             return cluster.servers()
                     .pick(ReadPreference.primary())
                     .flatMapMany(node -> node.tail(query(requireNonNull(place.get())), EVENTS_PER_PAGE, wait))
@@ -118,10 +161,9 @@ public final class ChangeFeed {
                         int secondsBehind =
                                 resume.clusterTime().getTimestamp("clusterTime").getTime() - time.getTime();
                         return new Page(
-                                reply.batch().documents().stream()
-                                        .map(Change::new)
-                                        .toList(),
+                                reply.batch(),
                                 Snapshot.of(cluster, time, resume.clusterTime()),
+                                resume.token(),
                                 secondsBehind > 2 || reply.batch().count() >= EVENTS_PER_PAGE / 8);
                     })
                     .repeat()
@@ -137,8 +179,9 @@ public final class ChangeFeed {
 
     private Query query(BsonDocument place) {
         BsonDocument options = doc("showExpandedEvents", true, "showRawUpdateDescription", true);
+        options.putAll(wholeCluster ? doc("allChangesForCluster", true, "showSystemEvents", true) : doc());
         options.putAll(place);
-        BsonDocument[] pipeline = Stream.concat(Stream.of(doc("$changeStream", options)), stages.stream())
+        BsonDocument[] pipeline = Stream.concat(Stream.of(doc("$changeStream", options)), stages.get().stream())
                 .toArray(BsonDocument[]::new);
         return Query.aggregate(database, collection, pipeline)
                 .with(doc("cursor", doc("batchSize", EVENTS_PER_PAGE), "comment", COMMENT));

@@ -15,22 +15,15 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.Sinks;
 
 /** Marks the key of every write to one collection, and tells when the feed, or whoever takes the keys, has caught up. */
 public final class Follower {
-    private static final Duration AWAITING = Duration.ofMillis(100);
-    private static final Duration RELAXED = Duration.ofMillis(700);
-    private static final Duration HURRIED = Duration.ofMillis(10);
-    private static final Duration GLANCE = Duration.ofMillis(2);
     private static final Duration NUDGES = Duration.ofSeconds(1);
 
     private static final String STAYS = "stays";
@@ -39,8 +32,7 @@ public final class Follower {
     private final ChangeFeed feed;
     private final BsonTimestamp start;
     private final ChangedKeys keys;
-    private final AtomicInteger hurries = new AtomicInteger();
-    private final Sinks.Many<Boolean> wake = Sinks.many().multicast().directBestEffort();
+    private final Hurry hurry;
 
     /** Recent cluster times that are not done yet, with this machine's clock at each. */
     private final NavigableMap<BsonTimestamp, Long> ticks = new TreeMap<>();
@@ -51,6 +43,7 @@ public final class Follower {
     public Follower(Cluster cluster, Namespace name, BsonTimestamp start, List<String> placing) {
         this.cluster = cluster;
         this.start = start;
+        this.hurry = new Hurry(cluster);
         this.keys = new ChangedKeys(start, Runtime.getRuntime().maxMemory() / 20);
         this.feed = new ChangeFeed(
                 cluster,
@@ -83,13 +76,13 @@ public final class Follower {
      * @param observer sees each event first, and by throwing keeps the feed from passing it
      */
     public Mono<Void> run(Consumer<Change> observer) {
-        Mono<Void> marking = feed.from(start, () -> hurried() ? HURRIED : AWAITING)
+        Mono<Void> marking = feed.from(new Recorder.Place(start, null), hurry::patience)
                 .concatMap(
                         page -> {
                             position = page.position();
                             page.changes().forEach(change -> mark(change, observer));
                             keys.advance(page.time());
-                            return Waits.until(() -> !keys.full(), HURRIED)
+                            return Waits.until(() -> !keys.full(), Hurry.HURRIED)
                                     .then(page.behind() ? Mono.empty() : breathe());
                         },
                         0)
@@ -103,12 +96,11 @@ public final class Follower {
         return Optional.ofNullable(position);
     }
 
-    /** Completes once every write that is visible now has been marked. A transaction's events come after it is visible. */
+    /** Completes once every write that is visible now has been marked.  */
     public Mono<Void> heardAll() {
         return Snapshot.now(cluster, ReadPreference.primary())
-                .flatMap(now -> now.settledNode(cluster.servers()))
-                .then(ChangeFeed.now(cluster))
-                .flatMap(now -> passing(keys::position, now));
+                .flatMap(hurry::lastEventOf)
+                .flatMap(now -> hurry.passing(keys::position, now));
     }
 
     /** Completes once every event up to now is done. */
@@ -117,18 +109,17 @@ public final class Follower {
     }
 
     public Mono<Void> caughtUp(BsonTimestamp time) {
-        return passing(keys::doneUpTo, time);
+        return hurry.passing(keys::doneUpTo, time);
     }
 
     /** Gives up large batches for short delays while the work runs. */
     public <T> Mono<T> hurrying(Mono<T> work) {
-        return Mono.using(this::hurry, count -> work, count -> hurries.decrementAndGet());
+        return hurry.during(work);
     }
 
     /** A pause in which a batch worth handling gathers. It is cut short when somebody is waiting. */
     public Mono<Void> breathe() {
-        return Mono.firstWithSignal(wake.asFlux().next(), Mono.defer(() -> Mono.delay(hurried() ? GLANCE : RELAXED)))
-                .then();
+        return hurry.breathe();
     }
 
     /** How long ago the oldest write that is still waiting was made. */
@@ -168,16 +159,6 @@ public final class Follower {
         return doc("$eq", List.of(doc("$type", path), type));
     }
 
-    private int hurry() {
-        int count = hurries.incrementAndGet();
-        wake.tryEmitNext(true);
-        return count;
-    }
-
-    private boolean hurried() {
-        return hurries.get() > 0;
-    }
-
     private void mark(Change change, Consumer<Change> observer) {
         observer.accept(change);
         Value id = change.id();
@@ -190,11 +171,5 @@ public final class Follower {
         synchronized (ticks) {
             ticks.putIfAbsent(time, System.nanoTime());
         }
-    }
-
-    private Mono<Void> passing(Supplier<BsonTimestamp> progress, BsonTimestamp time) {
-        return hurrying(Mono.firstWithSignal(
-                Waits.until(() -> progress.get().compareTo(time) > 0, GLANCE),
-                Waits.forever(ChangeFeed.nudge(cluster), HURRIED.multipliedBy(10))));
     }
 }

@@ -72,6 +72,8 @@ public final class BackupWriter {
                             route,
                             data.size(),
                             data.stream().map(StoredCollection::tally).reduce(Tally.EMPTY, Tally::plus),
+                            false,
+                            new Chain(null, 0, List.of()),
                             segments.stream().mapToLong(Segment::size).sum(),
                             notices,
                             contents);

@@ -14,12 +14,15 @@ import dev.shardkit.routing.ShardKey;
 import dev.shardkit.routing.ZoneRange;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 
 /**
- * The object that lists a backup's collections. Each is a record followed by one record for each of its spans and
- * segments, so that no document grows with the data.
+ * The object that lists a backup's collections. Each is a record followed by one record for each of its spans,
+ * layers and segments, so that no document grows with the data.
  */
 final class Contents {
     private Contents() {}
@@ -30,15 +33,28 @@ final class Contents {
             Definition definition = collection.definition();
             Sharding sharding = definition.sharding();
             records.add(doc(
-                    "record", "collection",
-                    "database", definition.name().database(),
-                    "name", definition.name().collection(),
-                    "kind", definition.kind().name(),
-                    "options", definition.options(),
-                    "indexes", definition.indexes(),
-                    "mixedSchema", definition.mixedSchema(),
-                    "shardKey", sharding == null ? null : sharding.key().pattern(),
-                    "unique", sharding == null ? null : sharding.unique()));
+                    "record",
+                    "collection",
+                    "database",
+                    definition.name().database(),
+                    "name",
+                    definition.name().collection(),
+                    "kind",
+                    definition.kind().name(),
+                    "uuid",
+                    collection.uuid(),
+                    "estimate",
+                    collection.layered() ? Segment.withTally(doc(), collection.tally()) : null,
+                    "options",
+                    definition.options(),
+                    "indexes",
+                    definition.indexes(),
+                    "mixedSchema",
+                    definition.mixedSchema(),
+                    "shardKey",
+                    sharding == null ? null : sharding.key().pattern(),
+                    "unique",
+                    sharding == null ? null : sharding.unique()));
             if (sharding != null) {
                 sharding.zones().forEach(zone -> records.add(tagged("zone", zone.toTag())));
                 requireNonNull(sharding.layout())
@@ -46,23 +62,31 @@ final class Contents {
                         .forEach(span -> records.add(
                                 tagged("span", doc("min", sharding.key().bound(span.min()), "shard", span.shard()))));
             }
-            records.add(tagged("layer", Segment.withTally(doc("kind", "BASE"), collection.tally())));
-            collection.segments().forEach(segment -> records.add(tagged("segment", segment.toBson())));
+            for (Layer layer : collection.layers()) {
+                records.add(tagged(
+                        "layer", Segment.withTally(doc("kind", layer.kind().name()), layer.tally())));
+                layer.keys().forEach(segment -> records.add(tagged("keys", segment.toBson())));
+                layer.segments().forEach(segment -> records.add(tagged("segment", segment.toBson())));
+            }
         }
         return records;
     }
 
     static List<StoredCollection> decode(List<RawBsonDocument> records) {
-        List<StoredCollection> collections = new ArrayList<>();
-        int start = 0;
-        for (int end = 1; end <= records.size(); end++) {
-            if (end == records.size()
-                    || Documents.text(records.get(end), "record").equals("collection")) {
-                collections.add(collection(records.get(start), records.subList(start + 1, end)));
-                start = end;
-            }
-        }
-        return collections;
+        return groups("collection", records, Contents::collection);
+    }
+
+    /** Each record of this kind, together with those that follow it up to the next. */
+    private static <T> List<T> groups(
+            String kind, List<RawBsonDocument> records, BiFunction<RawBsonDocument, List<RawBsonDocument>, T> parse) {
+        int[] starts = IntStream.rangeClosed(0, records.size())
+                .filter(at -> at == records.size()
+                        || Documents.text(records.get(at), "record").equals(kind))
+                .toArray();
+        return IntStream.range(1, starts.length)
+                .mapToObj(next ->
+                        parse.apply(records.get(starts[next - 1]), records.subList(starts[next - 1] + 1, starts[next])))
+                .toList();
     }
 
     private static StoredCollection collection(RawBsonDocument head, List<RawBsonDocument> parts) {
@@ -82,12 +106,26 @@ final class Contents {
                 Documents.list(head, "indexes"),
                 sharding,
                 Documents.flag(head, "mixedSchema"));
-        StoredCollection collection = new StoredCollection(
-                definition, only("segment", parts).stream().map(Segment::of).toList());
-        if (!only("layer", parts).stream().map(Segment::tallyOf).toList().equals(List.of(collection.tally()))) {
-            throw new Damage("the segments of " + collection.name() + " do not add up to its count and digest");
+        List<Layer> layers = groups("layer", parts, (layer, files) -> layer(definition.name(), layer, files));
+        if (layers.isEmpty()) {
+            throw new Damage(definition.name() + " has no layer");
         }
-        return collection;
+        return new StoredCollection(
+                definition,
+                head.get("uuid") instanceof BsonBinary uuid ? uuid : null,
+                layers,
+                layers.size() == 1 ? layers.get(0).tally() : Segment.tallyOf(head.getDocument("estimate")));
+    }
+
+    private static Layer layer(Namespace name, RawBsonDocument head, List<RawBsonDocument> files) {
+        Layer layer = new Layer(
+                Layer.Kind.valueOf(Documents.text(head, "kind")),
+                only("keys", files).stream().map(Segment::of).toList(),
+                only("segment", files).stream().map(Segment::of).toList());
+        if (!Segment.tallyOf(head).equals(layer.tally())) {
+            throw new Damage("the segments of " + name + " do not add up to its count and digest");
+        }
+        return layer;
     }
 
     private static List<RawBsonDocument> only(String kind, List<RawBsonDocument> records) {

@@ -10,6 +10,7 @@ import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Words;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.bson.BsonDocument;
@@ -22,7 +23,9 @@ import org.jspecify.annotations.Nullable;
  * @param clusterTime the moment that the backup holds; none for a standalone server
  * @param route DIRECT if the shards were read themselves, MONGOS if through a router; AUTO where there are no shards
  * @param collections how many collections and views it holds
- * @param tally of their documents, without users and roles
+ * @param tally of their documents, without users and roles; an estimate if it is {@code layered}
+ * @param layered whether some collection has changes on top of its base
+ * @param storedBytes of its own objects, without those that it shares with earlier backups
  * @param notices what the operator was told about it
  * @param contents the object that lists the collections and their segments
  */
@@ -36,9 +39,13 @@ public record Manifest(
         Route route,
         int collections,
         Tally tally,
+        boolean layered,
+        Chain chain,
         long storedBytes,
         List<String> notices,
         Segment contents) {
+
+    private static final String LAYERS = "layers";
 
     /** Backups of one deployment go by its clock, which the machines that took them may not share. */
     static final Comparator<Manifest> OLDEST_FIRST = Comparator.comparing(Manifest::time)
@@ -58,7 +65,8 @@ public record Manifest(
     }
 
     static Manifest of(BsonDocument stored) {
-        List<String> required = Documents.strings(stored, "requires");
+        List<String> required = new ArrayList<>(Documents.strings(stored, "requires"));
+        boolean layered = required.remove(LAYERS);
         if (!required.isEmpty()) {
             throw new ShardkitException("Backup " + Documents.text(stored, "id") + " uses " + Words.some(required)
                     + ", which this shardkit does not know. Use a later release.");
@@ -73,33 +81,44 @@ public record Manifest(
                 Route.valueOf(Documents.text(stored, "route")),
                 stored.getInt32("collections").getValue(),
                 Segment.tallyOf(stored),
+                layered,
+                Chain.of(stored),
                 stored.getInt64("storedBytes").getValue(),
                 Documents.strings(stored, "notices"),
                 Segment.of(stored.getDocument("contents")));
     }
 
     BsonDocument toBson() {
-        return Segment.withTally(
+        BsonDocument stored = Segment.withTally(
                 doc(
-                        "id", id,
-                        "requires", List.of(),
-                        "origin", origin.toBson(),
+                        "id",
+                        id,
+                        "requires",
+                        layered ? List.of(LAYERS) : List.of(),
+                        "origin",
+                        origin.toBson(),
                         "include",
-                                selection.includes().stream()
-                                        .map(Object::toString)
-                                        .toList(),
+                        selection.includes().stream().map(Object::toString).toList(),
                         "exclude",
-                                selection.excludes().stream()
-                                        .map(Object::toString)
-                                        .toList(),
-                        "clusterTime", clusterTime,
-                        "startedAt", startedAt,
-                        "finishedAt", finishedAt,
-                        "route", route.name(),
-                        "collections", collections,
-                        "storedBytes", storedBytes,
-                        "notices", notices,
-                        "contents", contents.toBson()),
+                        selection.excludes().stream().map(Object::toString).toList(),
+                        "clusterTime",
+                        clusterTime,
+                        "startedAt",
+                        startedAt,
+                        "finishedAt",
+                        finishedAt,
+                        "route",
+                        route.name(),
+                        "collections",
+                        collections,
+                        "storedBytes",
+                        storedBytes,
+                        "notices",
+                        notices,
+                        "contents",
+                        contents.toBson()),
                 tally);
+        stored.putAll(chain.toBson());
+        return stored;
     }
 }

@@ -1,5 +1,7 @@
 package dev.shardkit.repository;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.shardkit.bson.Batch;
 import dev.shardkit.spi.Storage;
 import dev.shardkit.spi.StorageProvider;
@@ -101,9 +103,16 @@ public final class Repository {
         return store.read(segment);
     }
 
-    /** A collection's documents, one segment after another. */
+    /** A collection's documents. One that has layers is read through once before the first is given. */
     public Flux<Batch> read(StoredCollection collection) {
-        return Flux.fromIterable(collection.segments()).concatMap(this::read, 0);
+        return Flux.using(
+                () -> new Flattening(this, List.of(collection), JobListener.SILENT),
+                flattening -> flattening
+                        .run(Sequel.NONE)
+                        .flatMapMany(flat -> collection.layered()
+                                ? Flux.fromIterable(requireNonNull(flat.get(collection.name())))
+                                        .concatMap(State.View::documents, 0)
+                                : Flux.fromIterable(collection.segments()).concatMap(this::read, 0)));
     }
 
     /** Writes one backup. Unless {@code work} commits it, all that it wrote is removed. */

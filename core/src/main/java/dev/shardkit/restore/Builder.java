@@ -14,8 +14,8 @@ import dev.shardkit.cluster.Query;
 import dev.shardkit.cluster.Servers;
 import dev.shardkit.cluster.Shard;
 import dev.shardkit.cluster.Snapshot;
-import dev.shardkit.repository.Repository;
 import dev.shardkit.repository.Segment;
+import dev.shardkit.repository.State;
 import dev.shardkit.routing.EvenLayout;
 import dev.shardkit.routing.Key;
 import dev.shardkit.routing.KeySample;
@@ -43,7 +43,7 @@ final class Builder {
     private static final long BALANCED_BYTES = 128L << 20;
 
     private final Cluster cluster;
-    private final Repository repository;
+    private final State state;
     private final List<Shard> shards;
     private final Map<String, Servers> direct;
     private final Ddl ddl;
@@ -59,9 +59,9 @@ final class Builder {
         }
     }
 
-    Builder(Cluster cluster, Repository repository, List<Shard> shards, Map<String, Servers> direct) {
+    Builder(Cluster cluster, State state, List<Shard> shards, Map<String, Servers> direct) {
         this.cluster = cluster;
-        this.repository = repository;
+        this.state = state;
         this.shards = shards;
         this.direct = direct;
         this.ddl = new Ddl(cluster);
@@ -97,7 +97,7 @@ final class Builder {
     }
 
     Mono<Boolean> holdsOnlyBackup(Mapping.Mapped item) {
-        return withHeap(item, Remnant.holdsOnlyBackup(cluster, repository, item));
+        return withHeap(item, Remnant.holdsOnlyBackup(cluster, state, item));
     }
 
     /** Clears the way for another try, unless that would drop what somebody else has written. */
@@ -135,8 +135,7 @@ final class Builder {
                 ? Mono.just(KeySample.evenHashes(sharding.key()))
                 : withHeap(
                         item,
-                        repository
-                                .read(item.source())
+                        state.read(item.source())
                                 .collect(() -> new KeySample(sharding.key()), (keys, batch) -> batch.forEach(keys::add))
                                 .map(KeySample::keys));
         return sample.map(keys -> Optional.of(EvenLayout.plan(sharding.key(), keys, sharding.zones(), shards)));
@@ -182,7 +181,7 @@ final class Builder {
         List<Segment> segments = item.source().segments();
         Flux<Batch> batches = Flux.fromIterable(segments)
                 .buffer((segments.size() + readers - 1) / readers)
-                .flatMap(run -> Flux.fromIterable(run).concatMap(repository::read, 0), readers, 1);
+                .flatMap(run -> Flux.fromIterable(run).concatMap(state::read, 0), readers, 1);
         return withHeap(item, new Load(cluster, target, volume, direct, Load.Manner.ALONE).run(batches, progress));
     }
 
@@ -216,7 +215,7 @@ final class Builder {
 
     /** Reads the collection through, which checks it. */
     Mono<Void> readThrough(Mapping.Mapped item) {
-        return withHeap(item, repository.read(item.source()).then());
+        return withHeap(item, state.read(item.source()).then());
     }
 
     private <T> Mono<T> withHeap(Mapping.Mapped item, Mono<T> work) {

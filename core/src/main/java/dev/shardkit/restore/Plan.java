@@ -1,6 +1,7 @@
 package dev.shardkit.restore;
 
 import static dev.shardkit.bson.Documents.doc;
+import static java.util.Objects.requireNonNull;
 
 import dev.shardkit.bson.Batch;
 import dev.shardkit.bson.Documents;
@@ -14,7 +15,9 @@ import dev.shardkit.cluster.Query;
 import dev.shardkit.cluster.Shard;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.repository.Repository;
+import dev.shardkit.repository.State;
 import dev.shardkit.repository.StoredBackup;
+import dev.shardkit.repository.StoredCollection;
 import dev.shardkit.routing.ZoneRange;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Words;
@@ -105,6 +108,24 @@ record Plan(
                         .map(names -> names.stream()
                                 .map(name -> Namespace.parse(Documents.text(name, "_id")))
                                 .collect(Collectors.toSet()));
+    }
+
+    /** The same, with each collection as it is once its layers are worked out. */
+    Plan on(State state) {
+        Map<Namespace, StoredCollection> flat = state.backup().collections().stream()
+                .collect(Collectors.toMap(StoredCollection::name, Function.identity()));
+        return new Plan(
+                backup,
+                items.stream()
+                        .map(item -> new Mapping.Mapped(
+                                requireNonNull(flat.get(item.source().name())), item.target()))
+                        .toList(),
+                shards,
+                zoned,
+                existing,
+                irreplaceable,
+                accounts,
+                notices);
     }
 
     boolean replaces(Mapping.Mapped item) {

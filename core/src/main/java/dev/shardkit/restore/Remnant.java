@@ -9,7 +9,7 @@ import dev.shardkit.catalog.Namespace;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Query;
-import dev.shardkit.repository.Repository;
+import dev.shardkit.repository.State;
 import java.util.Arrays;
 import java.util.stream.LongStream;
 import reactor.core.publisher.Flux;
@@ -26,7 +26,7 @@ final class Remnant {
     private Remnant() {}
 
     /** Whether every document under the target's name is one of the backup's, so that dropping it loses nothing. */
-    static Mono<Boolean> holdsOnlyBackup(Cluster cluster, Repository repository, Mapping.Mapped item) {
+    static Mono<Boolean> holdsOnlyBackup(Cluster cluster, State state, Mapping.Mapped item) {
         Namespace stored = item.target().stored();
         int passes = (int) (item.source().tally().documents() / HASHES_AT_ONCE) + 1;
         Flux<Batch> present = cluster.servers()
@@ -34,7 +34,7 @@ final class Remnant {
                 .flatMapMany(
                         node -> node.batches(Query.find(stored.database(), stored.collection(), doc()), BATCH_BYTES));
         return Flux.range(0, passes)
-                .concatMap(pass -> hashes(repository.read(item.source()), pass, passes)
+                .concatMap(pass -> hashes(state.read(item.source()), pass, passes)
                         .flatMap(known -> Mono.defer(() -> present.all(batch -> hashes(batch, pass, passes)
                                         .allMatch(hash -> Arrays.binarySearch(known, hash) >= 0)))
                                 .retryWhen(Faults.retry())))

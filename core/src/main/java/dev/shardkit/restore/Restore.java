@@ -7,6 +7,8 @@ import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Route;
 import dev.shardkit.cluster.Shard;
 import dev.shardkit.repository.Repository;
+import dev.shardkit.repository.Sequel;
+import dev.shardkit.repository.State;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Stop;
@@ -28,22 +30,16 @@ public final class Restore {
     private final RestoreRequest request;
     private final JobListener listener;
     private final Stop stop;
-    private final Repository repository;
+    private final State state;
     private final Cluster cluster;
     private final Plan plan;
     private final Leftovers leftovers;
 
-    private Restore(
-            RestoreRequest request,
-            JobListener listener,
-            Stop stop,
-            Repository repository,
-            Cluster cluster,
-            Plan plan) {
+    private Restore(RestoreRequest request, JobListener listener, Stop stop, State state, Cluster cluster, Plan plan) {
         this.request = request;
         this.listener = listener;
         this.stop = stop;
-        this.repository = repository;
+        this.state = state;
         this.cluster = cluster;
         this.plan = plan;
         this.leftovers = new Leftovers(cluster, listener);
@@ -61,8 +57,21 @@ public final class Restore {
                 .open(request.backup())
                 .flatMap(backup -> Cluster.using(request.target(), cluster -> {
                     Mono<Plan> planned = stop.guard(Plan.make(repository, backup, cluster, request.mapping()));
-                    return planned.flatMap(
-                            plan -> new Restore(request, listener, stop, repository, cluster, plan).run());
+                    // Working out the layers can take long, so a target without room is refused before that too.
+                    return planned.delayUntil(plan -> stop.guard(new Leftovers(cluster, listener).find(plan))
+                                    .filter(dead -> dead.stream().noneMatch(each -> each.isFinishedBy(plan)))
+                                    .doOnNext(dead -> plan.requireRoom(request.drop())))
+                            .flatMap(plan -> State.using(
+                                    stop.guard(State.open(
+                                            repository,
+                                            backup,
+                                            plan.items().stream()
+                                                    .map(Mapping.Mapped::source)
+                                                    .toList(),
+                                            Sequel.NONE,
+                                            listener)),
+                                    state -> new Restore(request, listener, stop, state, cluster, plan.on(state))
+                                            .run()));
                 }));
     }
 
@@ -98,7 +107,7 @@ public final class Restore {
     private Mono<Builder> builder() {
         Flux<Shard> shards = Flux.fromIterable(request.route() == Route.DIRECT ? plan.shards() : List.of());
         return DirectShards.forWriting(cluster, shards, servers -> Mono.empty())
-                .map(direct -> new Builder(cluster, repository, plan.shards(), direct));
+                .map(direct -> new Builder(cluster, state, plan.shards(), direct));
     }
 
     private Mono<Journal> takeOver(Leftovers.Dead unfinished) {

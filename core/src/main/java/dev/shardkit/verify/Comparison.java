@@ -10,6 +10,7 @@ import dev.shardkit.catalog.SourceCollection;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.ServerError;
 import dev.shardkit.repository.Repository;
+import dev.shardkit.repository.State;
 import dev.shardkit.repository.StoredBackup;
 import dev.shardkit.restore.Accounts;
 import dev.shardkit.restore.Mapping;
@@ -26,16 +27,17 @@ import reactor.core.publisher.Mono;
 
 /** Sets a deployment, read at one snapshot, against what a restore of the backup would make of it. */
 final class Comparison {
+    private final State state;
     private final Repository repository;
     private final StoredBackup backup;
     private final Cluster cluster;
     private final VerifyRequest request;
     private final JobListener listener;
 
-    Comparison(
-            Repository repository, StoredBackup backup, Cluster cluster, VerifyRequest request, JobListener listener) {
+    Comparison(Repository repository, State state, Cluster cluster, VerifyRequest request, JobListener listener) {
+        this.state = state;
         this.repository = repository;
-        this.backup = backup;
+        this.backup = state.backup();
         this.cluster = cluster;
         this.request = request;
         this.listener = listener;
@@ -96,7 +98,7 @@ final class Comparison {
     private Mono<String> documents(Scan scan, Mapping.Mapped item, Scan.Scanned<Tally> scanned) {
         Tally wanted = item.source().tally();
         Tally found = scanned.ranges().stream().reduce(Tally.EMPTY, Tally::plus);
-        DocumentDiff diff = new DocumentDiff(repository.read(item.source()), scan, scanned.collection());
+        DocumentDiff diff = new DocumentDiff(state.read(item.source()), scan, scanned.collection());
         if (found.equals(wanted)) {
             return item.target().capped()
                     ? diff.sameOrder()

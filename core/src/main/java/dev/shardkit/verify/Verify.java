@@ -5,6 +5,8 @@ import dev.shardkit.catalog.Namespace;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Connection;
 import dev.shardkit.repository.Repository;
+import dev.shardkit.repository.Sequel;
+import dev.shardkit.repository.State;
 import dev.shardkit.repository.StoredBackup;
 import dev.shardkit.repository.StoredCollection;
 import dev.shardkit.support.JobListener;
@@ -35,7 +37,17 @@ public final class Verify {
         }
     }
 
-    private Verify() {}
+    private final VerifyRequest request;
+    private final JobListener listener;
+    private final Stop stop;
+    private final Repository repository;
+
+    private Verify(VerifyRequest request, JobListener listener, Stop stop, Repository repository) {
+        this.request = request;
+        this.listener = listener;
+        this.stop = stop;
+        this.repository = repository;
+    }
 
     /** Completes only if all is well, and otherwise fails with {@link Failed}. */
     public static Mono<VerifyResult> run(VerifyRequest request, JobListener listener) {
@@ -43,36 +55,55 @@ public final class Verify {
                 listener,
                 stop -> Repository.using(
                         request.repository(),
-                        repository -> repository.open(request.backup()).flatMap(backup -> {
-                            List<StoredCollection> selected = request.mapping().select(backup);
-                            Tally tally = selected.stream()
-                                    .map(StoredCollection::tally)
-                                    .reduce(Tally.EMPTY, Tally::plus);
-                            Function<Boolean, Function<List<String>, VerifyResult>> judge = compared -> problems -> {
-                                VerifyResult result =
-                                        new VerifyResult(backup.manifest(), selected.size(), tally, compared, problems);
-                                if (!problems.isEmpty()) {
-                                    throw new Failed(result);
-                                }
-                                return result;
-                            };
-                            listener.phase("Checking the backup", tally.bytes());
-                            Mono<VerifyResult> files = stop.guard(damage(repository, backup, selected, listener))
-                                    .map(judge.apply(false));
-                            Connection against = request.against();
-                            return against == null
-                                    ? files
-                                    : files.then(Cluster.using(
-                                            against,
-                                            cluster -> stop.guard(new Comparison(
-                                                                    repository, backup, cluster, request, listener)
-                                                            .differences())
-                                                    .map(judge.apply(true))));
-                        })));
+                        repository -> repository
+                                .open(request.backup())
+                                .flatMap(new Verify(request, listener, stop, repository)::check)));
     }
 
-    private static Mono<List<String>> damage(
-            Repository repository, StoredBackup backup, List<StoredCollection> selected, JobListener listener) {
+    /** Working out a collection's layers reads all its files, but stops at the first that is damaged. */
+    private Mono<VerifyResult> check(StoredBackup backup) {
+        List<StoredCollection> selected = request.mapping().select(backup);
+        Mono<State> opening = State.open(repository, backup, selected, Sequel.NONE, listener)
+                .onErrorResume(
+                        ShardkitException.class,
+                        error -> damage(backup, selected)
+                                .map(problems -> judge(backup, false, problems))
+                                .then(Mono.error(error)));
+        return State.using(stop.guard(opening), state -> {
+            Mono<VerifyResult> files = stop.guard(damage(
+                            backup,
+                            selected.stream()
+                                    .filter(stored -> !stored.layered())
+                                    .toList()))
+                    .map(problems -> judge(state.backup(), false, problems));
+            Connection against = request.against();
+            return against == null
+                    ? files
+                    : files.then(Cluster.using(
+                            against,
+                            cluster -> stop.guard(
+                                            new Comparison(repository, state, cluster, request, listener).differences())
+                                    .map(problems -> judge(state.backup(), true, problems))));
+        });
+    }
+
+    private VerifyResult judge(StoredBackup backup, boolean compared, List<String> problems) {
+        List<StoredCollection> selected = request.mapping().select(backup);
+        Tally tally = selected.stream().map(StoredCollection::tally).reduce(Tally.EMPTY, Tally::plus);
+        VerifyResult result = new VerifyResult(backup.manifest(), selected.size(), tally, compared, problems);
+        if (!problems.isEmpty()) {
+            throw new Failed(result);
+        }
+        return result;
+    }
+
+    private Mono<List<String>> damage(StoredBackup backup, List<StoredCollection> selected) {
+        listener.phase(
+                "Checking the backup",
+                selected.stream()
+                        .flatMap(stored -> stored.segments().stream())
+                        .mapToLong(segment -> segment.tally().bytes())
+                        .sum());
         return Flux.fromIterable(selected)
                 .concatWithValues(backup.accounts(Namespace.ROLES), backup.accounts(Namespace.USERS))
                 .flatMapIterable(stored -> stored.segments().stream()
