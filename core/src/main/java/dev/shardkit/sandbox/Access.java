@@ -13,25 +13,41 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.security.SecureRandom;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
-/** How clients get into a sandbox: connection strings and driver settings. */
-record Access(SandboxSpec.@Nullable Login login, @Nullable Trust trust) {
+/**
+ * How clients get into a sandbox: connection strings and driver settings.
+ *
+ * @param member the login that the servers use with each other, whose password is the content of their key file
+ */
+record Access(
+        SandboxSpec.@Nullable Login login,
+        SandboxSpec.@Nullable Login member,
+        @Nullable Trust trust) {
     record Trust(Path caFile, SSLContext context) {}
 
     static Access to(SandboxSpec spec) {
         SandboxSpec.Tls tls = spec.tls();
-        return new Access(spec.login(), tls == null ? null : trust(tls.caFile().toAbsolutePath()));
+        return new Access(
+                spec.login(),
+                spec.login() == null ? null : newMemberLogin(),
+                tls == null ? null : trust(tls.caFile().toAbsolutePath()));
     }
 
     Access anonymous() {
-        return new Access(null, trust);
+        return new Access(null, member, trust);
+    }
+
+    Access asMember() {
+        return new Access(member, member, trust);
     }
 
     /** For the members of one replica set, the routers of a cluster, or a standalone server. */
@@ -59,13 +75,19 @@ record Access(SandboxSpec.@Nullable Login login, @Nullable Trust trust) {
         String userInfo = "";
         if (login != null) {
             userInfo = escape(login.user()) + ":" + escape(login.password()) + "@";
-            options.add("authSource=admin");
+            options.add("authSource=" + (login.equals(member) ? "local" : "admin"));
         }
         if (trust != null) {
             options.addAll(
                     List.of("tls=true", "tlsCAFile=" + escape(trust.caFile().toString())));
         }
         return "mongodb://" + userInfo + hosts + "/" + (options.isEmpty() ? "" : "?" + String.join("&", options));
+    }
+
+    private static SandboxSpec.Login newMemberLogin() {
+        byte[] key = new byte[48];
+        new SecureRandom().nextBytes(key);
+        return new SandboxSpec.Login("__system", Base64.getEncoder().encodeToString(key));
     }
 
     private static String escape(String text) {

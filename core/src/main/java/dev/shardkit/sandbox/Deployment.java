@@ -4,8 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.shardkit.sandbox.SandboxServer.Role;
 import dev.shardkit.support.JobListener;
-import dev.shardkit.support.ShardkitException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -16,8 +14,6 @@ import reactor.core.publisher.Mono;
 /** Starts a spec's servers side by side, and joins them into replica sets and a cluster. */
 record Deployment(
         SandboxSpec spec, ServerBinaries binaries, ServerLauncher launcher, Admin admin, JobListener listener) {
-    private static final Duration LIMIT = Duration.ofMinutes(5);
-
     /** Quick failovers, yet patient enough that a loaded machine does not cause any. */
     private static final int ELECTION_TIMEOUT_MS = 3000;
 
@@ -33,11 +29,7 @@ record Deployment(
             case REPLICA_SET -> replicaSet(Role.MEMBER, "rs0");
             case SHARDED -> cluster();
         };
-        return servers.delayUntil(all -> noteDebugBuild(all.get(0)))
-                .timeout(
-                        LIMIT,
-                        Mono.error(() -> new ShardkitException("The sandbox was not ready after " + LIMIT.toMinutes()
-                                + " minutes. Try fewer servers, or a machine with less load.")));
+        return servers.delayUntil(all -> noteDebugBuild(all.get(0)));
     }
 
     private Mono<List<SandboxServer>> cluster() {

@@ -5,6 +5,7 @@ import dev.shardkit.sandbox.SandboxServer.Role;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -15,6 +16,8 @@ import reactor.core.publisher.Mono;
  * fails or is cancelled, and when this JVM ends in any way.
  */
 public final class Sandbox implements AutoCloseable {
+    private static final Duration STEP_LIMIT = Duration.ofMinutes(2);
+
     private final Workspace workspace;
     private final Access access;
     private final String version;
@@ -44,8 +47,9 @@ public final class Sandbox implements AutoCloseable {
         return Blocking.call(() -> Access.to(spec))
                 .flatMap(access -> Blocking.call(
                                 () -> ServerLauncher.prepare(spec, binaries, workspace, access, Ports::free))
-                        .flatMap(launcher ->
-                                new Deployment(spec, binaries, launcher, new Admin(access), listener).start())
+                        .flatMap(launcher -> new Deployment(
+                                        spec, binaries, launcher, new Admin(access, STEP_LIMIT), listener)
+                                .start())
                         .map(servers -> new Sandbox(workspace, access, binaries.version(), servers)));
     }
 

@@ -6,9 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.security.SecureRandom;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -29,13 +27,10 @@ record ServerLauncher(
             SandboxSpec spec, ServerBinaries binaries, Workspace workspace, Access access, IntSupplier freePorts)
             throws IOException {
         workspace.open();
-        if (spec.login() != null) {
-            byte[] key = new byte[48];
-            new SecureRandom().nextBytes(key);
+        SandboxSpec.Login member = access.member();
+        if (member != null) {
             var ownerOnly = PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
-            Files.write(
-                    Files.createFile(workspace.folder().resolve(KEY_FILE), ownerOnly),
-                    Base64.getEncoder().encode(key));
+            Files.writeString(Files.createFile(workspace.folder().resolve(KEY_FILE), ownerOnly), member.password());
         }
         return new ServerLauncher(spec, binaries, workspace, access, freePorts);
     }

@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -69,6 +71,18 @@ class ServerLauncherTest {
     }
 
     @Test
+    void aStepThatNeverEndsIsNamedWithItsServer() throws IOException {
+        SandboxSpec spec = SandboxSpec.standalone();
+        int port = Ports.free();
+        SandboxServer server = start(spec, LISTEN, () -> port);
+        Admin admin = new Admin(Access.to(spec), Duration.ofSeconds(1));
+
+        assertThatThrownBy(() -> admin.makePrimary(server).block())
+                .hasMessageStartingWith(
+                        "The sandbox server mongod at 127.0.0.1:" + port + " did not become primary in 1 s.");
+    }
+
+    @Test
     void secretsArePrivateAndStayOffTheCommandLine() throws IOException {
         SandboxServer server = start(SandboxSpec.standalone().withAuth("root", "hunter2"), "echo \"$@\"; " + LISTEN);
 
@@ -93,9 +107,13 @@ class ServerLauncherTest {
     }
 
     private SandboxServer start(SandboxSpec spec, String mongod) throws IOException {
+        return start(spec, mongod, new AtomicInteger()::incrementAndGet);
+    }
+
+    private SandboxServer start(SandboxSpec spec, String mongod, IntSupplier ports) throws IOException {
         FakePrograms.script(folder.resolve("mongod"), mongod);
         var binaries = new ServerBinaries(folder, "7.0.34");
-        return ServerLauncher.prepare(spec, binaries, workspace, Access.to(spec), new AtomicInteger()::incrementAndGet)
+        return ServerLauncher.prepare(spec, binaries, workspace, Access.to(spec), ports)
                 .mongod(Role.STANDALONE, null, 0)
                 .block();
     }
