@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Words;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -56,7 +55,7 @@ public final class Diff {
                 result.add(new Element(name, edit.argument()));
             }
         });
-        return join(Types.DOCUMENT, result);
+        return Element.join(Types.DOCUMENT, result);
     }
 
     /** By field. An insert becomes {@code k} once the field's old value has been passed. */
@@ -97,7 +96,7 @@ public final class Diff {
         List<Element> elements = new ArrayList<>(items.size());
         items.forEach(item ->
                 elements.add(new Element(ByteBuffer.wrap(Value.name(Integer.toString(elements.size()))), item)));
-        return join(Types.ARRAY, elements);
+        return Element.join(Types.ARRAY, elements);
     }
 
     private static void pad(List<Value> items, int length) {
@@ -131,21 +130,6 @@ public final class Diff {
         System.arraycopy(end.bytes(), end.at() + 5, bytes, 5 + offset, end.size() - 5);
         Bytes.putInt32(bytes, 0, bytes.length - 5);
         return new Value(Types.BINARY, bytes, 0);
-    }
-
-    private static Value join(byte type, List<Element> elements) {
-        int size = 5;
-        for (Element element : elements) {
-            size += 2 + element.name().remaining() + element.value().size();
-        }
-        ByteBuffer all =
-                ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN).putInt(size);
-        for (Element element : elements) {
-            ByteBuffer name = element.name();
-            Value value = element.value();
-            all.put(value.type()).put(name.duplicate()).put(Types.END).put(value.bytes(), value.at(), value.size());
-        }
-        return new Value(type, all.array(), 0);
     }
 
     private static ShardkitException unknown(Value diff) {

@@ -2,6 +2,7 @@ package dev.shardkit.bson;
 
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -18,6 +19,22 @@ record Element(ByteBuffer name, Value value) {
             field = start + value.size();
         }
         return elements;
+    }
+
+    /** A document or an array of these. */
+    static Value join(byte type, List<Element> elements) {
+        int size = 5;
+        for (Element element : elements) {
+            size += 2 + element.name().remaining() + element.value().size();
+        }
+        ByteBuffer all =
+                ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN).putInt(size);
+        for (Element element : elements) {
+            ByteBuffer name = element.name();
+            Value value = element.value();
+            all.put(value.type()).put(name.duplicate()).put(Types.END).put(value.bytes(), value.at(), value.size());
+        }
+        return new Value(type, all.array(), 0);
     }
 
     /** The first byte of the name, or 0 if that is empty. */

@@ -30,8 +30,18 @@ public final class IdKey {
         return switch (value.type()) {
             case Types.INT32, Types.INT64, Types.DOUBLE, Types.DECIMAL -> Numbers.canonical(value);
             case Types.DOCUMENT, Types.ARRAY -> fields(value);
+            case Types.CODE_WITH_SCOPE -> codeWithScope(value);
             default -> value.copy();
         };
+    }
+
+    private static byte[] codeWithScope(Value value) {
+        Value code = new Value(Types.CODE, value.bytes(), value.at() + Integer.BYTES);
+        byte[] scope = fields(Value.document(value.bytes(), code.at() + code.size()));
+        return ByteBuffer.allocate(code.size() + scope.length)
+                .put(code.copy())
+                .put(scope)
+                .array();
     }
 
     private static byte[] fields(Value document) {

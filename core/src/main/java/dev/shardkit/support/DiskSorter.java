@@ -14,6 +14,9 @@ public final class DiskSorter implements AutoCloseable {
     private static final long HELD_BYTES = 20L << 20;
     private static final int BYTES_PER_ENTRY = 64;
 
+    /** Each run that is being read has a buffer. */
+    private static final int MOST_RUNS_AT_ONCE = 512;
+
     private final long capacity;
     private final Scratch scratch = new Scratch();
     private final List<Scratch.Reader> runs = new ArrayList<>();
@@ -36,7 +39,7 @@ public final class DiskSorter implements AutoCloseable {
         held.add(new Entry(key, value));
         heldBytes += BYTES_PER_ENTRY + key.length + value.length;
         if (heldBytes >= capacity) {
-            spill();
+            spill(takeHeld().iterator());
         }
     }
 
@@ -45,9 +48,19 @@ public final class DiskSorter implements AutoCloseable {
         if (runs.isEmpty()) {
             return takeHeld().iterator();
         }
-        spill();
+        spill(takeHeld().iterator());
+        while (runs.size() > MOST_RUNS_AT_ONCE) {
+            spill(merge(Math.min(MOST_RUNS_AT_ONCE, runs.size() - MOST_RUNS_AT_ONCE + 1)));
+        }
+        return merge(runs.size());
+    }
+
+    /** Uses up the oldest runs. */
+    private Iterator<Entry> merge(int count) {
         PriorityQueue<Head> heads = new PriorityQueue<>((a, b) -> Arrays.compareUnsigned(a.key, b.key));
-        runs.stream().map(Head::new).filter(Head::advance).forEach(heads::add);
+        List<Scratch.Reader> oldest = runs.subList(0, count);
+        oldest.stream().map(Head::new).filter(Head::advance).forEach(heads::add);
+        oldest.clear();
         return new Iterator<>() {
             @Override
             public boolean hasNext() {
@@ -74,10 +87,11 @@ public final class DiskSorter implements AutoCloseable {
         return taken;
     }
 
-    private void spill() {
+    private void spill(Iterator<Entry> entries) {
         long start = scratch.length();
         try (Scratch.Writer run = scratch.new Writer()) {
-            for (Entry entry : takeHeld()) {
+            while (entries.hasNext()) {
+                Entry entry = entries.next();
                 run.putInt(entry.key().length);
                 run.put(entry.key());
                 run.putInt(entry.value().length);
