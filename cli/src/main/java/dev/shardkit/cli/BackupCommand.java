@@ -25,6 +25,19 @@ final class BackupCommand extends JobCommand {
     private final ReadingOptions reading = new ReadingOptions();
 
     @Option(
+            names = "--incremental",
+            description =
+                    "Store only what has changed since the latest backup of this deployment and selection. Takes a full backup, and says why, when it cannot.")
+    private boolean incremental;
+
+    @Option(
+            names = "--max-chain",
+            paramLabel = "N",
+            description = "With --incremental: take a full backup after this many incremental ones. Default: "
+                    + BackupRequest.DEFAULT_MAX_CHAIN + ".")
+    private int maxChain = BackupRequest.DEFAULT_MAX_CHAIN;
+
+    @Option(
             names = "--skip-search-indexes",
             description = "Go on although collections have search indexes, which a backup cannot hold.")
     private boolean skipSearchIndexes;
@@ -34,12 +47,17 @@ final class BackupCommand extends JobCommand {
 
     @Override
     void run() {
+        if (maxChain < 1 || maxChain > BackupRequest.LONGEST_CHAIN) {
+            throw usage("--max-chain takes a number from 1 to " + BackupRequest.LONGEST_CHAIN + ".");
+        }
         BackupRequest request = new BackupRequest(
                 connection.to(required(uri, "--uri", "SHARDKIT_URI"), this),
                 repository.location(this),
                 selection.selection(),
                 reading.options(),
-                skipSearchIndexes);
+                skipSearchIndexes,
+                incremental,
+                maxChain);
         Manifest backup = await(listener -> Backup.run(request, listener));
         report(
                 () -> doc("backup", Render.json(backup)),

@@ -26,37 +26,54 @@ final class Render {
         Origin origin = backup.origin();
         BsonTimestamp time = backup.clusterTime();
         return doc(
-                "id", backup.id(),
-                "time", backup.time().toString(),
-                "clusterTime", time == null ? BsonNull.VALUE : clusterTime(time),
-                "startedAt", backup.startedAt().toString(),
-                "finishedAt", backup.finishedAt().toString(),
+                "id",
+                backup.id(),
+                "kind",
+                kind(backup),
+                "parent",
+                backup.chain().parent() == null
+                        ? BsonNull.VALUE
+                        : backup.chain().parent(),
+                "uses",
+                backup.chain().uses(),
+                "layered",
+                backup.layered(),
+                "time",
+                backup.time().toString(),
+                "clusterTime",
+                time == null ? BsonNull.VALUE : clusterTime(time),
+                "startedAt",
+                backup.startedAt().toString(),
+                "finishedAt",
+                backup.finishedAt().toString(),
                 "source",
-                        doc(
-                                "id",
-                                origin.id(),
-                                "hosts",
-                                origin.hosts(),
-                                "topology",
-                                origin.topology().label(),
-                                "version",
-                                origin.version(),
-                                "shards",
-                                origin.shards()),
+                doc(
+                        "id",
+                        origin.id(),
+                        "hosts",
+                        origin.hosts(),
+                        "topology",
+                        origin.topology().label(),
+                        "version",
+                        origin.version(),
+                        "shards",
+                        origin.shards()),
                 "include",
-                        backup.selection().includes().stream()
-                                .map(Object::toString)
-                                .toList(),
+                backup.selection().includes().stream().map(Object::toString).toList(),
                 "exclude",
-                        backup.selection().excludes().stream()
-                                .map(Object::toString)
-                                .toList(),
-                "route", backup.route() == Route.MONGOS ? "mongos" : "direct",
-                "collections", backup.collections(),
-                "documents", backup.tally().documents(),
-                "bytes", backup.tally().bytes(),
-                "storedBytes", backup.storedBytes(),
-                "notices", backup.notices());
+                backup.selection().excludes().stream().map(Object::toString).toList(),
+                "route",
+                backup.route() == Route.MONGOS ? "mongos" : "direct",
+                "collections",
+                backup.collections(),
+                "documents",
+                backup.tally().documents(),
+                "bytes",
+                backup.tally().bytes(),
+                "storedBytes",
+                backup.storedBytes(),
+                "notices",
+                backup.notices());
     }
 
     static BsonDocument json(Definition definition, Tally tally) {
@@ -80,6 +97,16 @@ final class Render {
                                 : sharding.zones().stream()
                                         .map(zone -> doc("zone", zone.zone(), "min", zone.min(), "max", zone.max()))
                                         .toList());
+    }
+
+    static String kind(Manifest backup) {
+        return backup.chain().parent() == null ? "full" : "incremental";
+    }
+
+    /** Marks an amount that is the server's estimate, as those of layered collections are until they are read. */
+    static String roughly(boolean estimate, Object amount) {
+        return (estimate ? "~" : "")
+                + (amount instanceof Long count ? String.format(Locale.ROOT, "%,d", count) : amount);
     }
 
     static String clusterTime(BsonTimestamp time) {
@@ -109,7 +136,13 @@ final class Render {
             case MONGOS -> ", through mongos";
             case AUTO -> "";
         };
-        return amount(backup.collections(), backup.tally()) + " (" + Words.size(backup.storedBytes()) + " stored) in "
+        return Words.count(backup.collections(), "collection") + ", "
+                + roughly(backup.layered(), Words.count(backup.tally().documents(), "document")) + ", "
+                + roughly(backup.layered(), Words.size(backup.tally().bytes()))
+                + " (" + Words.size(backup.storedBytes()) + " stored"
+                + (backup.chain().parent() == null
+                        ? ""
+                        : " on top of " + backup.chain().parent()) + ") in "
                 + seconds(Duration.between(backup.startedAt(), backup.finishedAt())) + route;
     }
 

@@ -13,6 +13,7 @@ import dev.shardkit.repository.StoredBackup;
 import dev.shardkit.repository.StoredCollection;
 import dev.shardkit.support.Words;
 import org.bson.BsonDocument;
+import org.bson.BsonNull;
 import org.bson.BsonTimestamp;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -39,7 +40,12 @@ final class ShowCommand extends JobCommand {
                         stored.collections().stream()
                                 .map(each -> {
                                     BsonDocument json = Render.json(each.definition(), each.tally());
+                                    if (each.layered()) {
+                                        json.append("digest", BsonNull.VALUE);
+                                    }
                                     json.putAll(doc(
+                                            "layers",
+                                            each.layers().size(),
                                             "storedBytes",
                                             each.storedBytes(),
                                             "segments",
@@ -65,6 +71,9 @@ final class ShowCommand extends JobCommand {
                 + origin.topology().label() + " on MongoDB " + origin.version());
         console.result("Selection  " + manifest.selection());
         console.result("Holds      " + Render.summary(manifest));
+        if (!manifest.chain().uses().isEmpty()) {
+            console.result("Needs      " + Words.some(manifest.chain().uses()));
+        }
         console.result("Accounts   "
                 + Words.count(stored.accounts(Namespace.USERS).tally().documents(), "user") + ", "
                 + Words.count(stored.accounts(Namespace.ROLES).tally().documents(), "role"));
@@ -76,8 +85,8 @@ final class ShowCommand extends JobCommand {
             table.add(
                     each.name(),
                     definition.capped() ? "capped" : definition.kind().label(),
-                    each.tally().documents(),
-                    Words.size(each.tally().bytes()),
+                    Render.roughly(each.layered(), each.tally().documents()),
+                    Render.roughly(each.layered(), Words.size(each.tally().bytes())),
                     Words.size(each.storedBytes()),
                     definition.indexes().size(),
                     Render.shardKey(definition));

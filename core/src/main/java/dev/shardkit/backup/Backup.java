@@ -1,35 +1,56 @@
 package dev.shardkit.backup;
 
-import dev.shardkit.catalog.Catalog;
+import static dev.shardkit.bson.Documents.doc;
+
 import dev.shardkit.cluster.Cluster;
-import dev.shardkit.cluster.Route;
+import dev.shardkit.cluster.ServerError;
 import dev.shardkit.cluster.Shard;
 import dev.shardkit.repository.BackupWriter;
+import dev.shardkit.repository.Chain;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.repository.Origin;
 import dev.shardkit.repository.Repository;
-import dev.shardkit.repository.StoredCollection;
+import dev.shardkit.repository.Segment;
 import dev.shardkit.support.JobListener;
+import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Stop;
-import dev.shardkit.transfer.Scan;
+import dev.shardkit.support.Waits;
+import dev.shardkit.support.Words;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import org.bson.BsonTimestamp;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
+import org.bson.BsonDocument;
 import reactor.core.publisher.Mono;
 
 /** Stores a deployment as it was at one cluster time. */
 public final class Backup {
+    private static final Duration FIRST_SAVE = Duration.ofSeconds(2);
+    private static final Duration LONGEST_UNSAVED = Duration.ofSeconds(30);
+
     private final BackupRequest request;
     private final JobListener listener;
     private final Cluster cluster;
+    private final Repository repository;
+    private final BackupWriter writer;
+    private final Mono<Origin> origin;
+    private final List<String> notices = new ArrayList<>();
 
-    private Backup(BackupRequest request, JobListener listener, Cluster cluster) {
+    private Backup(
+            BackupRequest request, JobListener listener, Cluster cluster, Repository repository, BackupWriter writer) {
         this.request = request;
         this.listener = listener;
         this.cluster = cluster;
+        this.repository = repository;
+        this.writer = writer;
+        this.origin = origin(cluster).cache();
     }
 
-    /** Completes once the backup is durable and listed. If it fails or is cancelled, it leaves nothing behind. */
+    /**
+     * Completes once the backup is durable and listed. If it fails or is cancelled, it leaves nothing behind. If its process
+     * is killed, the next backup of the same deployment and selection goes on from what it had finished.
+     */
     public static Mono<Manifest> run(BackupRequest request, JobListener listener) {
         return Stop.job(
                 listener,
@@ -39,44 +60,129 @@ public final class Backup {
                                 request.repository(),
                                 repository -> repository.write(
                                         listener,
-                                        writer -> new Backup(request, listener, cluster).write(writer, stop)))));
+                                        writer -> new Backup(request, listener, cluster, repository, writer)
+                                                .write(stop)))));
     }
 
-    private Mono<Manifest> write(BackupWriter writer, Stop stop) {
+    private record Copied(Chain chain, Rounds.Result state) {}
+
+    private Mono<Manifest> write(Stop stop) {
         listener.phase("Taking a snapshot", 0);
-        Mono<Copied> copy =
-                Scan.using(cluster, request.selection(), request.reading(), listener, scan -> copy(scan, writer));
-        return stop.guard(Mono.zip(copy, origin()))
-                .flatMap(done -> writer.commit(
-                        done.getT2(),
-                        request.selection(),
-                        done.getT1().time(),
-                        done.getT1().route(),
-                        done.getT1().collections(),
-                        done.getT1().notices()));
+        Mono<Copied> copy = interrupted()
+                .switchIfEmpty(parent())
+                .flatMap(this::buildOn)
+                .switchIfEmpty(Mono.defer(() -> copy(Progress.none())))
+                .onErrorMap(
+                        ServerError.is(ServerError.HISTORY_LOST),
+                        error -> new ShardkitException(
+                                "The oplog was overwritten before the backup had read the changes in it. Enlarge the oplog (replSetResizeOplog), then run the command again.",
+                                error));
+        return stop.guard(Mono.zip(copy, origin, (copied, from) -> {
+                    Rounds.Result state = copied.state();
+                    notices.addAll(state.notices());
+                    return writer.commit(
+                            from,
+                            request.selection(),
+                            state.time(),
+                            state.route(),
+                            copied.chain(),
+                            state.collections(),
+                            List.copyOf(notices));
+                }))
+                .flatMap(Function.identity());
     }
 
-    private record Copied(
-            @Nullable BsonTimestamp time, Route route, List<StoredCollection> collections, List<String> notices) {}
-
-    private Mono<Copied> copy(Scan scan, BackupWriter writer) {
-        Catalog catalog = scan.catalog();
-        request.selection().requireMatches(catalog.present(), cluster.toString());
-        return Limits.check(cluster, scan, request).flatMap(notices -> {
-            notices.forEach(listener::notice);
-            listener.phase("Backing up", scan.estimatedBytes(catalog.collections()));
-            return scan.read(catalog.collections(), (collection, batches) -> writer.segment(batches))
-                    .map(scanned -> scanned.stream()
-                            .map(each -> StoredCollection.of(
-                                    each.collection().definition(),
-                                    each.collection().uuid(),
-                                    each.ranges()))
-                            .toList())
-                    .map(collections -> new Copied(catalog.snapshot().time(), scan.route(), collections, notices));
-        });
+    private Mono<Progress> interrupted() {
+        return writer.unfinished()
+                .takeOver(
+                        first -> origin.map(from -> subject(from).equals(first.get("subject"))
+                                && (request.incremental()
+                                        || Progress.chainOf(first).parent() == null)),
+                        listener)
+                .flatMap(found -> {
+                    Progress progress = Progress.decode(found.progress());
+                    long bytes = progress.segments()
+                            .filter(segment -> segment.owner().equals(writer.id()))
+                            .mapToLong(Segment::size)
+                            .sum();
+                    return writer.requirePresent(progress.segments())
+                            .then(Mono.fromRunnable(() -> say("Resuming the interrupted backup " + found.id()
+                                    + ", which had stored " + Words.size(bytes) + ".")))
+                            .thenReturn(progress)
+                            .onErrorResume(
+                                    ShardkitException.class,
+                                    error -> Mono.fromRunnable(() -> say("Cannot resume the interrupted backup "
+                                            + found.id() + ": " + error.getMessage())));
+                });
     }
 
-    private Mono<Origin> origin() {
+    private Mono<Progress> parent() {
+        return origin.filter(from -> request.incremental())
+                .flatMap(from -> Parent.find(request, from, repository, writer))
+                .map(Progress::after)
+                .onErrorResume(Parent.None.class, none -> Mono.fromRunnable(() -> sayFull(Words.message(none))));
+    }
+
+    /** Gives nothing if the changes since then cannot be known. */
+    private Mono<Copied> buildOn(Progress earlier) {
+        return copy(earlier)
+                .onErrorResume(
+                        error -> History.why(error).isPresent(),
+                        error -> Mono.fromRunnable(() -> {
+                            String why = History.why(error).orElseThrow();
+                            if (earlier.chain().parent() == null) {
+                                say("Starting over, because " + why + ".");
+                            } else {
+                                sayFull(why);
+                            }
+                        }));
+    }
+
+    private Mono<Copied> copy(Progress progress) {
+        return Mono.firstWithSignal(
+                        new Rounds(cluster, request, listener, repository, writer, progress).run(),
+                        keepSaving(progress))
+                .map(state -> new Copied(progress.chain(), state));
+    }
+
+    /** Often at first and then less, so that a crash costs a small part of the work, and so does saving. */
+    private <T> Mono<T> keepSaving(Progress progress) {
+        long start = System.nanoTime();
+        Mono<Void> save = origin.filter(from -> progress.place().isPresent())
+                .flatMap(from -> writer.unfinished().save(progress.encode(doc("subject", subject(from)))));
+        Mono<Long> pause = Mono.defer(() -> Mono.delay(
+                Collections.min(List.of(LONGEST_UNSAVED, Duration.ofNanos((System.nanoTime() - start) / 20)))));
+        return Mono.delay(FIRST_SAVE).then(Waits.forever(save.then(pause), FIRST_SAVE.dividedBy(2)));
+    }
+
+    private BsonDocument subject(Origin from) {
+        return doc(
+                "origin",
+                from.id(),
+                "topology",
+                from.topology().name(),
+                "include",
+                request.selection().includes().stream()
+                        .map(Object::toString)
+                        .sorted()
+                        .toList(),
+                "exclude",
+                request.selection().excludes().stream()
+                        .map(Object::toString)
+                        .sorted()
+                        .toList());
+    }
+
+    private void sayFull(String why) {
+        say("Taking a full backup, because " + why + ".");
+    }
+
+    private void say(String notice) {
+        notices.add(notice);
+        listener.notice(notice);
+    }
+
+    private static Mono<Origin> origin(Cluster cluster) {
         return Mono.zip(
                 cluster.id(),
                 cluster.shards(),

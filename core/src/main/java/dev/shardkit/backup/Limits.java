@@ -28,14 +28,10 @@ final class Limits {
                 "use Queryable Encryption, whose documents cannot be inserted again as they are stored");
         refuse(catalog, Limits::unknownToCreate, "are of a kind that this release cannot create again");
         List<String> notices = new ArrayList<>(catalog.notices());
-        List<Namespace> live = names(catalog, scan::readsLive);
+
         if (catalog.snapshot().time() == null) {
             notices.add(
                     "A standalone server has no snapshots: writes made during the backup may be in it only in part. Stop them, or make the server a one-member replica set.");
-        } else if (!live.isEmpty()) {
-            notices.add(
-                    "MongoDB 7.0 cannot read capped collections at a snapshot, so these are as of a moment after it, less any oldest documents that were pushed out just then: "
-                            + Words.some(live) + ".");
         }
         request.selection().excludes().stream()
                 .filter(pattern -> catalog.present().stream().noneMatch(pattern::matches))

@@ -3,6 +3,7 @@ package dev.shardkit.catalog;
 import com.mongodb.ReadPreference;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Faults;
+import dev.shardkit.cluster.ServerError;
 import dev.shardkit.cluster.Snapshot;
 import dev.shardkit.support.ShardkitException;
 import java.util.List;
@@ -36,6 +37,7 @@ public record Catalog(
     public static Mono<Catalog> read(Cluster cluster, ReadPreference preference, Selection selection) {
         return Mono.defer(() -> Snapshot.now(cluster, preference))
                 .flatMap(snapshot -> new CatalogReader(cluster, snapshot, selection).read())
-                .retryWhen(Faults.retry(18, InFlux.class::isInstance));
+                .retryWhen(Faults.retry(
+                        18, ServerError.is(ServerError.SNAPSHOT_TOO_OLD).or(InFlux.class::isInstance)));
     }
 }

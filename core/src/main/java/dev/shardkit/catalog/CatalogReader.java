@@ -41,7 +41,7 @@ final class CatalogReader {
         return Mono.zip(
                         entries("config", "local", "admin"),
                         adminEntries(),
-                        ConfigState.read(snapshot, this::mayBeSelected))
+                        ConfigState.read(snapshot, selection::matchesStored))
                 .map(read -> {
                     List<Entry> entries = Stream.concat(read.getT1().stream(), read.getT2().stream())
                             .toList();
@@ -73,14 +73,6 @@ final class CatalogReader {
 
     private boolean isData(Entry entry) {
         return entry.isData() && !selection.hides(entry.name());
-    }
-
-    private boolean mayBeSelected(Namespace stored) {
-        Namespace name = Entry.userName(stored);
-        return !name.database().equals("config")
-                && selection.matches(name)
-                && !selection.hides(name)
-                && !Entry.isResharding(stored);
     }
 
     private Catalog catalog(List<Entry> entries, Function<List<Entry>, Optional<SourceCollection>> join) {

@@ -42,6 +42,12 @@ public record Selection(Set<NamePattern> includes, Set<NamePattern> excludes) {
         return selects(pattern -> pattern.matches(name));
     }
 
+    /** Whether a collection, by the name that the server stores it under, holds selected data. */
+    public boolean matchesStored(Namespace stored) {
+        Namespace name = Entry.userName(stored);
+        return !name.database().equals("config") && matches(name) && !hides(name) && !Entry.isResharding(stored);
+    }
+
     /** The only databases that can have a selected collection; none if that is not known from the patterns. */
     public Optional<List<String>> databases() {
         List<String> named = includes.stream()

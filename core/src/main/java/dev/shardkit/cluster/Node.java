@@ -55,7 +55,21 @@ public final class Node {
 
     /** @param batchBytes the size of reply to aim for after the first, or 0 to leave it to the server */
     public Flux<Batch> batches(Query query, int batchBytes) {
-        return replies(query, batchBytes, Documents::doc).map(Reply::batch);
+        return replies(query, batchBytes).map(Reply::batch);
+    }
+
+    /** The same, with how far each batch has read. */
+    public Flux<Reply> replies(Query query, int batchBytes) {
+        return replies(query, batchBytes, Documents::doc);
+    }
+
+    /** Differs from one server to another, and after a restart. */
+    public Mono<String> process() {
+        return run("admin", doc("hello", 1))
+                .map(hello -> hello.getDocument("topologyVersion")
+                        .getObjectId("processId")
+                        .getValue()
+                        .toHexString());
     }
 
     /** Follows a change stream. Each reply comes within the given time, even if it is empty. */

@@ -33,10 +33,10 @@ final class PreparedTransactions {
 
     private PreparedTransactions() {}
 
-    /** The read at the snapshot's time returns only once this member has applied every prepare up to that time. */
+    /** The first read returns only once this member has applied every prepare up to the snapshot's time. */
     static Mono<Void> onNode(Node node, Snapshot snapshot) {
         Query caughtUp =
-                snapshot.at(Query.find("admin", "system.version", doc()).with(doc("limit", 1)));
+                snapshot.after(Query.find("admin", "system.version", doc()).with(doc("limit", 1)));
         Query prepared = Query.find(
                         "config",
                         "transactions",

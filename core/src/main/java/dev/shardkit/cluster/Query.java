@@ -3,6 +3,8 @@ package dev.shardkit.cluster;
 import static dev.shardkit.bson.Documents.doc;
 
 import com.mongodb.ReadPreference;
+import dev.shardkit.bson.RawBuilder;
+import dev.shardkit.bson.Value;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,15 @@ public record Query(
                         List.of(stages),
                         "cursor",
                         doc()));
+    }
+
+    /** A filter for these {@code _id}s, which keeps their bytes. */
+    public static BsonDocument idIn(List<Value> ids) {
+        RawBuilder list = new RawBuilder(32 * ids.size());
+        for (int i = 0; i < ids.size(); i++) {
+            list.put(Integer.toString(i), ids.get(i));
+        }
+        return doc("_id", new RawBuilder().putArray("$in", list.build()).build());
     }
 
     /** This query with more fields in its command. */

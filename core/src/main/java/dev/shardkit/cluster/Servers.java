@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Servers that stand in for each other: the members of a replica set, the routers of a cluster, or a standalone. */
@@ -48,6 +49,21 @@ public final class Servers implements AutoCloseable {
                     .onErrorComplete(MongoTimeoutException.class)
                     .switchIfEmpty(Mono.error(() -> noneFits(preference)));
         });
+    }
+
+    /** The server that runs as this {@link Node#process}, if it fits the preference; or else any that does. */
+    public Mono<Node> pick(ReadPreference preference, String process) {
+        return pick(preference)
+                .flatMap(usual -> Flux.fromIterable(preference.choose(description()))
+                        .filter(server -> server.getTopologyVersion() != null
+                                && server.getTopologyVersion()
+                                        .getProcessId()
+                                        .toHexString()
+                                        .equals(process))
+                        .filter(server -> !isOneServer(description()))
+                        .next()
+                        .map(server -> node(server.getAddress()))
+                        .defaultIfEmpty(usual));
     }
 
     /** Waiting can help only while some member is down, or none is primary. */

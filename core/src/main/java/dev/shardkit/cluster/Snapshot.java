@@ -19,7 +19,8 @@ public final class Snapshot {
     private final ReadPreference preference;
     private final @Nullable BsonTimestamp time;
     private final @Nullable BsonDocument clusterTime;
-    private final Map<Object, Mono<Void>> settled = new ConcurrentHashMap<>();
+    private final Map<Object, Mono<Void>> settled;
+    private final boolean live;
 
     private Snapshot(
             Cluster cluster,
@@ -30,6 +31,17 @@ public final class Snapshot {
         this.preference = preference;
         this.time = time;
         this.clusterTime = clusterTime;
+        this.settled = new ConcurrentHashMap<>();
+        this.live = false;
+    }
+
+    private Snapshot(Snapshot outlived) {
+        this.cluster = outlived.cluster;
+        this.preference = outlived.preference;
+        this.time = outlived.time;
+        this.clusterTime = outlived.clusterTime;
+        this.settled = outlived.settled;
+        this.live = true;
     }
 
     /** A time no earlier than any write that has been acknowledged. */
@@ -78,9 +90,19 @@ public final class Snapshot {
         return new Snapshot(cluster, ReadPreference.primary(), time, clusterTime);
     }
 
+    /** Stands in for this snapshot where the servers cannot give it: reads see it and whatever has followed. */
+    public Snapshot outlived() {
+        return new Snapshot(this);
+    }
+
+    /** Whether it has been {@link #outlived}. */
+    public boolean live() {
+        return live;
+    }
+
     /** The query, reading as of this snapshot. */
     public Query at(Query query) {
-        return concerned(query, doc("level", "snapshot", "atClusterTime", time));
+        return live ? after(query) : concerned(query, doc("level", "snapshot", "atClusterTime", time));
     }
 
     /** The query, reading what a majority holds now, which is no older than this snapshot. */
@@ -95,8 +117,13 @@ public final class Snapshot {
 
     /** Picks one of {@code servers} and waits until a cursor there sees every transaction whole. */
     public Mono<Node> settledNode(Servers servers) {
+        return settled(servers, servers.pick(preference));
+    }
+
+    /** The same wait for a given one of them. */
+    public Mono<Node> settled(Servers servers, Mono<Node> chosen) {
         boolean routers = cluster.sharded() && servers == cluster.servers();
-        return servers.pick(preference).delayUntil(node -> {
+        return chosen.delayUntil(node -> {
             if (time == null) {
                 return Mono.empty();
             }

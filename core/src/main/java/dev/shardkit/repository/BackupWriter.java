@@ -1,5 +1,7 @@
 package dev.shardkit.repository;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.shardkit.bson.Batch;
 import dev.shardkit.bson.Tally;
 import dev.shardkit.catalog.Kind;
@@ -11,6 +13,7 @@ import dev.shardkit.support.Words;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -21,6 +24,8 @@ import reactor.core.publisher.Mono;
 
 /** Writes the segments of one backup, and then makes it exist. */
 public final class BackupWriter {
+    private static final int PARALLEL_CHECKS = 16;
+
     private final Storage storage;
     private final DocumentStore store;
     private final Locks locks;
@@ -45,20 +50,41 @@ public final class BackupWriter {
                 .singleOrEmpty();
     }
 
+    /** What a rerun can go on from if this writer is killed, and what others have left for this one. */
+    public Unfinished unfinished() {
+        return new Unfinished(storage, store, locks, id);
+    }
+
+    /** Fails, naming one, unless all these segments are there at their full length. */
+    public Mono<Void> requirePresent(Stream<Segment> segments) {
+        return Flux.fromIterable(segments.toList())
+                .flatMap(
+                        segment -> storage.size(segment.name())
+                                .filter(size -> size != segment.size())
+                                .flatMap(size -> Mono.error(new ShardkitException(storage.locate(segment.name())
+                                        + " has " + Words.count(size, "byte") + " of " + segment.size() + "."))),
+                        PARALLEL_CHECKS)
+                .then();
+    }
+
     /** Makes the backup exist. Segments that {@code collections} do not name, those of failed tries, are removed. */
     public Mono<Manifest> commit(
             Origin origin,
             Selection selection,
             @Nullable BsonTimestamp clusterTime,
             Route route,
+            Chain chain,
             List<StoredCollection> collections,
             List<String> notices) {
         return store.write(Layout.data(id) + "/" + Layout.CONTENTS, Contents.encode(collections))
                 .flatMap(contents -> {
-                    List<Segment> segments = Stream.concat(
+                    Map<Boolean, List<Segment>> own = Stream.concat(
                                     collections.stream().flatMap(stored -> stored.segments().stream()),
                                     Stream.of(contents))
-                            .toList();
+                            .collect(Collectors.partitioningBy(
+                                    segment -> segment.owner().equals(id)));
+                    List<Segment> segments = requireNonNull(own.get(true));
+                    List<Segment> shared = requireNonNull(own.get(false));
                     List<StoredCollection> data = collections.stream()
                             .filter(stored -> stored.definition().kind() != Kind.ACCOUNTS)
                             .toList();
@@ -72,13 +98,21 @@ public final class BackupWriter {
                             route,
                             data.size(),
                             data.stream().map(StoredCollection::tally).reduce(Tally.EMPTY, Tally::plus),
-                            false,
-                            new Chain(null, 0, List.of()),
+                            collections.stream().anyMatch(StoredCollection::layered),
+                            new Chain(
+                                    chain.parent(),
+                                    chain.length(),
+                                    shared.stream()
+                                            .map(Segment::owner)
+                                            .distinct()
+                                            .sorted()
+                                            .toList()),
                             segments.stream().mapToLong(Segment::size).sum(),
                             notices,
                             contents);
                     Set<String> needed = segments.stream().map(Segment::name).collect(Collectors.toSet());
                     return locks.deleteData(id, needed::contains)
+                            .then(requirePresent(shared.stream()))
                             .then(requireIntact(needed))
                             .then(store.write(Layout.manifest(id), List.of(manifest.toBson()))
                                     .then(requireIntact(needed))

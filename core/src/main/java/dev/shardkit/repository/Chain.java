@@ -16,14 +16,16 @@ import org.jspecify.annotations.Nullable;
  * @param uses the other backups whose segments it names
  */
 public record Chain(@Nullable String parent, int length, List<String> uses) {
-    static Chain of(BsonDocument manifest) {
+    public static final Chain NONE = new Chain(null, 0, List.of());
+
+    public static Chain of(BsonDocument manifest) {
         return new Chain(
                 manifest.get("parent") instanceof BsonString parent ? parent.getValue() : null,
                 (int) Documents.number(manifest, "chainLength"),
                 Documents.strings(manifest, "uses"));
     }
 
-    BsonDocument toBson() {
+    public BsonDocument toBson() {
         return parent == null ? doc() : doc("parent", parent, "chainLength", length, "uses", uses);
     }
 }

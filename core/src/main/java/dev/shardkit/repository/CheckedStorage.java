@@ -32,6 +32,11 @@ record CheckedStorage(Storage storage) implements Storage {
     }
 
     @Override
+    public Mono<Void> copy(String from, String to) {
+        return storage.copy(from, to);
+    }
+
+    @Override
     public String locate(String name) {
         return storage.locate(name);
     }

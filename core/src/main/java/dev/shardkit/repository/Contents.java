@@ -24,10 +24,10 @@ import org.bson.RawBsonDocument;
  * The object that lists a backup's collections. Each is a record followed by one record for each of its spans,
  * layers and segments, so that no document grows with the data.
  */
-final class Contents {
+public final class Contents {
     private Contents() {}
 
-    static List<BsonDocument> encode(List<StoredCollection> collections) {
+    public static List<BsonDocument> encode(List<StoredCollection> collections) {
         List<BsonDocument> records = new ArrayList<>();
         for (StoredCollection collection : collections) {
             Definition definition = collection.definition();
@@ -72,12 +72,12 @@ final class Contents {
         return records;
     }
 
-    static List<StoredCollection> decode(List<RawBsonDocument> records) {
+    public static List<StoredCollection> decode(List<RawBsonDocument> records) {
         return groups("collection", records, Contents::collection);
     }
 
     /** Each record of this kind, together with those that follow it up to the next. */
-    private static <T> List<T> groups(
+    public static <T> List<T> groups(
             String kind, List<RawBsonDocument> records, BiFunction<RawBsonDocument, List<RawBsonDocument>, T> parse) {
         int[] starts = IntStream.rangeClosed(0, records.size())
                 .filter(at -> at == records.size()
@@ -128,7 +128,7 @@ final class Contents {
         return layer;
     }
 
-    private static List<RawBsonDocument> only(String kind, List<RawBsonDocument> records) {
+    public static List<RawBsonDocument> only(String kind, List<RawBsonDocument> records) {
         return records.stream()
                 .filter(part -> Documents.text(part, "record").equals(kind))
                 .toList();

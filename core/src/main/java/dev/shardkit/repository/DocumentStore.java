@@ -107,6 +107,10 @@ final class DocumentStore {
         });
     }
 
+    <T> Mono<T> readAll(String name, Function<List<RawBsonDocument>, T> parse) {
+        return parsed(name, read(name), parse);
+    }
+
     <T> Mono<T> readAll(Segment segment, Function<List<RawBsonDocument>, T> parse) {
         return parsed(segment.name(), read(segment), parse);
     }

@@ -53,6 +53,18 @@ final class FolderStorage implements Storage {
                 .then();
     }
 
+    /** A hard link, where the file system has those. */
+    @Override
+    public Mono<Void> copy(String from, String to) {
+        Path link = root.resolve(to);
+        return Blocking.run(() -> {
+                    Upload.makeFolder(parent(link));
+                    Files.createLink(link, root.resolve(from));
+                    Upload.sync(parent(link));
+                })
+                .onErrorResume(error -> Storage.super.copy(from, to));
+    }
+
     @Override
     public Flux<ByteBuffer> read(String name) {
         return Flux.using(

@@ -9,6 +9,7 @@ import dev.shardkit.support.Owner;
 import dev.shardkit.support.ShardkitException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
 import reactor.core.publisher.Flux;
@@ -21,6 +22,7 @@ import reactor.core.publisher.Mono;
 final class Locks {
     private static final Duration LEASE = Duration.ofMinutes(15);
     private static final Duration RENEWAL = Duration.ofMinutes(1);
+    private static final Duration RESUMABLE = Duration.ofDays(1);
     private static final int PARALLEL_DELETES = 8;
 
     private final Storage storage;
@@ -49,19 +51,28 @@ final class Locks {
     }
 
     /**
-     * Removes what dead writers left. The revocation is written before looking for the manifest, and a writer looks for
+     * Removes what dead writers left, unless a rerun may yet go on from it. The revocation is written before looking for the manifest, and a writer looks for
      * the revocation after writing its manifest; so if the writer was only slow, one of the two sees the other.
      */
     Mono<Void> sweep(JobListener listener) {
         return storage.list(Layout.LOCKS)
                 .filter(Layout::isId)
-                .filterWhen(this::lapsed)
+                .filterWhen(this::worthless)
                 .concatMap(id -> storage.write(Layout.revocation(id), Flux.empty())
                         // Another writer has finished the same sweep just now.
                         .onErrorComplete(Storage.Missing.class)
                         .then(release(id))
                         .doOnSuccess(done -> listener.notice("Cleaned up after the interrupted backup " + id + ".")))
                 .then();
+    }
+
+    /** The writers that have saved their progress and may be dead, newest first. */
+    Flux<String> resumable() {
+        return storage.list(Layout.LOCKS)
+                .filter(Layout::isId)
+                .sort(Comparator.reverseOrder())
+                .filterWhen(id -> test(id, lock -> !lock.owner().knownAlive()))
+                .filterWhen(this::hasProgress);
     }
 
     /** Deletes the objects in a backup's folder that are not to be kept. */
@@ -109,11 +120,31 @@ final class Locks {
                         Instant.now().plus(LEASE)))));
     }
 
-    private Mono<Boolean> lapsed(String id) {
+    private Mono<Boolean> worthless(String id) {
+        return hasProgress(id)
+                .flatMap(resumable -> test(
+                        id,
+                        lock -> resumable
+                                ? lock.expiresAt().plus(RESUMABLE).isBefore(Instant.now())
+                                : lock.owner().knownDead() || lock.expiresAt().isBefore(Instant.now())));
+    }
+
+    private Mono<Boolean> hasProgress(String id) {
+        return storage.size(Layout.data(id) + "/" + Unfinished.PROGRESS)
+                .hasElement()
+                .onErrorReturn(ShardkitException.class, false);
+    }
+
+    private record Lock(Owner owner, Instant expiresAt) {}
+
+    /** False if the lock cannot be read. */
+    private Mono<Boolean> test(String id, Predicate<Lock> test) {
         return store.readOne(
                         Layout.lock(id),
-                        lock -> new Owner(Documents.text(lock, "machine"), Documents.number(lock, "pid")).knownDead()
-                                || lock.getDateTime("expiresAt").getValue() < System.currentTimeMillis())
+                        lock -> test.test(new Lock(
+                                new Owner(Documents.text(lock, "machine"), Documents.number(lock, "pid")),
+                                Instant.ofEpochMilli(
+                                        lock.getDateTime("expiresAt").getValue()))))
                 .onErrorReturn(ShardkitException.class, false);
     }
 }

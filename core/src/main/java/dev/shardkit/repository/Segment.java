@@ -16,7 +16,7 @@ import org.bson.BsonDocument;
 public record Segment(String name, long size, int largest, Tally tally) {
     private static final Pattern NAME = Pattern.compile("data/[0-9A-Za-z-]+/[0-9a-z]+");
 
-    static Segment of(BsonDocument stored) {
+    public static Segment of(BsonDocument stored) {
         String name = Documents.text(stored, "name");
         if (!NAME.matcher(name).matches()) {
             throw new Damage("it points at '" + name + "', which is not a segment's name");
@@ -28,7 +28,12 @@ public record Segment(String name, long size, int largest, Tally tally) {
                 tallyOf(stored));
     }
 
-    BsonDocument toBson() {
+    /** The id of the backup that wrote it. */
+    public String owner() {
+        return name.substring(name.indexOf('/') + 1, name.lastIndexOf('/'));
+    }
+
+    public BsonDocument toBson() {
         return withTally(doc("name", name, "size", size, "largest", largest), tally);
     }
 

@@ -3,7 +3,6 @@ package dev.shardkit.reshard;
 import static dev.shardkit.bson.Documents.doc;
 
 import com.mongodb.ReadPreference;
-import dev.shardkit.bson.RawBuilder;
 import dev.shardkit.bson.Value;
 import dev.shardkit.changes.ChangeFeed;
 import dev.shardkit.changes.ChangedKeys;
@@ -23,7 +22,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
-import org.bson.BsonDocument;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -115,7 +113,7 @@ final class DoubleWriter {
 
         Query current = follower.position()
                 .orElseThrow()
-                .after(Query.find(job.name().database(), job.name().collection(), filter(ids))
+                .after(Query.find(job.name().database(), job.name().collection(), Query.idIn(ids))
                         .with(doc("collectionUUID", job.source(), "batchSize", ids.size() + 1)));
         Map<Value, String> refused = new ConcurrentHashMap<>();
         Load.Manner manner = new Load.Manner(
@@ -123,7 +121,7 @@ final class DoubleWriter {
                 duplicate -> refused.put(Value.of(duplicate.document()).id().detach(), Words.message(duplicate)));
         return Flux.fromIterable(ids)
                 .buffer(Math.max(KEYS_PER_DELETE, 1 + ids.size() / PARALLEL_DELETES))
-                .flatMapDelayError(some -> shadow.delete(filter(some)), PARALLEL_DELETES, 1)
+                .flatMapDelayError(some -> shadow.delete(Query.idIn(some)), PARALLEL_DELETES, 1)
                 .onErrorMap(
                         Exceptions::isMultiple,
                         errors -> Exceptions.unwrapMultiple(errors).get(0))
@@ -148,13 +146,5 @@ final class DoubleWriter {
                             }
                         }))
                 .then();
-    }
-
-    private static BsonDocument filter(List<Value> ids) {
-        RawBuilder list = new RawBuilder(32 * ids.size());
-        for (int i = 0; i < ids.size(); i++) {
-            list.put(Integer.toString(i), ids.get(i));
-        }
-        return doc("_id", new RawBuilder().putArray("$in", list.build()).build());
     }
 }

@@ -32,6 +32,11 @@ public interface Storage extends AutoCloseable {
         return read(name).reduce(0L, (sum, piece) -> sum + piece.remaining());
     }
 
+    /** Gives an object that never changes a second name, as durably as {@link #write}. Worth overriding where that need move no bytes. */
+    default Mono<Void> copy(String from, String to) {
+        return write(to, read(from));
+    }
+
     /**
      * The last parts of the names directly under a folder, sub-folders and the remains of unfinished writes included.
      * Empty if there is no such folder.

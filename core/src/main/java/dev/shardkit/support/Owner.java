@@ -25,6 +25,11 @@ public record Owner(String machine, long pid) {
                 && ProcessHandle.of(pid).isEmpty();
     }
 
+    /** True only when it is certain. */
+    public boolean knownAlive() {
+        return !machine.isEmpty() && machine.equals(SELF.machine) && !knownDead();
+    }
+
     /** A host name would not do: containers share names without sharing process ids. */
     private static String thisMachine() {
         try {

@@ -56,14 +56,14 @@ final class Orphans {
                 .filter(span -> !layout.spans().get(span).shard().equals(share.shard()))
                 .boxed()
                 .toList();
-        if (!key.hashed()
+        if (share.live()
+                || !key.hashed()
                 || index.isEmpty()
                 || (long) foreign.size() * DOCUMENTS_PER_PROBE > share.size().documents()) {
             return Mono.just(true);
         }
         return Flux.fromIterable(foreign)
-                .concatMap(span -> node.documents(
-                        share.snapshot().at(share.find(layout.firstIn(span, Definition.nameOf(index.get()))))))
+                .concatMap(span -> node.documents(share.find(layout.firstIn(span, Definition.nameOf(index.get())))))
                 .hasElements()
                 // The index may have been dropped or hidden since.
                 .onErrorReturn(ServerError.class, true);

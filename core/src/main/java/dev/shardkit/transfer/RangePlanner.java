@@ -3,17 +3,16 @@ package dev.shardkit.transfer;
 import static dev.shardkit.bson.Documents.doc;
 
 import com.mongodb.MongoExecutionTimeoutException;
-import dev.shardkit.bson.Value;
 import dev.shardkit.catalog.Definition;
 import dev.shardkit.cluster.Node;
 import dev.shardkit.cluster.Query;
 import dev.shardkit.cluster.ServerError;
 import dev.shardkit.cluster.Snapshot;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
-import org.bson.BsonInt64;
 import org.bson.BsonMaxKey;
 import org.bson.BsonMinKey;
 import reactor.core.publisher.Flux;
@@ -31,16 +30,13 @@ final class RangePlanner {
     private static final int PARALLEL_PROBES = 4;
     private static final int SAMPLING_MILLIS = 2000;
     private static final int MORE_MILLIS_PER_SAMPLE = 20;
-    private static final BsonDocument NATURAL = doc("hint", doc("$natural", 1));
+
     private static final BsonDocument LAST = doc("hint", doc("$natural", -1));
 
     private final Share share;
     private final Node node;
     private final Snapshot snapshot;
     private final long rangeBytes;
-
-    /** A document and its place in one server's storage. */
-    private record Mark(long record, Value id) {}
 
     RangePlanner(Share share, Node node, long rangeBytes) {
         this.share = share;
@@ -49,13 +45,12 @@ final class RangePlanner {
         this.rangeBytes = rangeBytes;
     }
 
-    /** @param live whether the share is a capped collection that cannot be read at the snapshot */
-    Mono<List<Range>> plan(IdRange ids, boolean live) {
+    Mono<List<Range>> plan(IdRange ids) {
         if (!ids.equals(IdRange.ALL)) {
-            return Mono.just(List.of(Range.of(find(ids.bounds()))));
+            return Mono.just(List.of(Range.of(ids.bounds())));
         }
         Definition definition = share.collection().definition();
-        if (live) {
+        if (definition.capped() && share.live()) {
             return upToNewest();
         }
         boolean byRecord = !share.routed() && !definition.clustered() && snapshot.time() != null;
@@ -72,29 +67,38 @@ final class RangePlanner {
     }
 
     private List<Range> whole() {
-        return List.of(Range.of(find(NATURAL)));
+        return List.of(Range.of(Range.NATURAL));
     }
 
     /** Natural order is the fastest there is. Record numbers rise with each insert, so equal steps hold like amounts. */
     private Mono<List<Range>> byRecord(int count) {
-        return Mono.zip(mark(find(NATURAL)), mark(find(LAST)))
-                .flatMapMany(ends -> {
+        return node.process()
+                .flatMap(process -> Mono.zip(mark(Range.NATURAL), mark(LAST)).flatMap(ends -> {
                     long first = ends.getT1().record();
-                    long step = Math.max(1, (ends.getT2().record() - first) / count);
+                    long last = ends.getT2().record();
+                    long step = Math.max(1, (last - first) / count);
                     return Flux.range(1, count - 1)
-                            .flatMapSequential(i -> mark(after(first + i * step)), PARALLEL_PROBES)
-                            .startWith(ends.getT1());
+                            .flatMapSequential(i -> mark(Range.after(first + i * step)), PARALLEL_PROBES)
+                            .startWith(ends.getT1())
+                            .distinctUntilChanged(Mark::record)
+                            .collectSortedList(Comparator.comparingLong(Mark::record))
+                            .map(marks -> between(marks, last, process));
+                }))
+                .defaultIfEmpty(List.of());
+    }
+
+    private static List<Range> between(List<Mark> marks, long last, String process) {
+        return IntStream.range(0, marks.size())
+                .mapToObj(i -> {
+                    Mark next = i + 1 < marks.size() ? marks.get(i + 1) : null;
+                    return new Range(
+                            i == 0 ? Range.NATURAL : Range.after(marks.get(i).record() - 1),
+                            marks.get(i).id(),
+                            next == null ? null : next.id(),
+                            false,
+                            new Range.Records(process, next == null ? last : next.record() - 1));
                 })
-                .distinctUntilChanged(Mark::record)
-                .collectList()
-                .map(marks -> IntStream.range(0, marks.size())
-                        .mapToObj(i -> new Range(
-                                i == 0 ? find(NATURAL) : after(marks.get(i).record() - 1),
-                                marks.get(i).id(),
-                                i + 1 < marks.size() ? marks.get(i + 1).id() : null,
-                                false,
-                                true))
-                        .toList());
+                .toList();
     }
 
     /**
@@ -115,10 +119,10 @@ final class RangePlanner {
                     bounds.add(doc("_id", new BsonMaxKey()));
                     List<Range> ranges = new ArrayList<>();
                     for (int i = 1; i < bounds.size(); i++) {
-                        ranges.add(Range.of(find(new IdRange(bounds.get(i - 1), bounds.get(i)).bounds())));
+                        ranges.add(Range.of(new IdRange(bounds.get(i - 1), bounds.get(i)).bounds()));
                     }
                     // An upper bound is never included, not even the greatest.
-                    ranges.add(Range.of(find(doc("filter", doc("_id", new BsonMaxKey())))));
+                    ranges.add(Range.of(doc("filter", doc("_id", new BsonMaxKey()))));
                     return ranges;
                 })
                 .onErrorReturn(MongoExecutionTimeoutException.class, whole());
@@ -130,29 +134,14 @@ final class RangePlanner {
      * not all fit again.
      */
     private Mono<List<Range>> upToNewest() {
-        return mark(live(LAST))
-                .map(newest -> List.of(new Range(live(NATURAL), null, newest.id(), true, true)))
+        return mark(LAST)
+                .map(newest -> List.of(new Range(Range.NATURAL, null, newest.id(), true, null)))
                 .defaultIfEmpty(List.of());
     }
 
-    private Mono<Mark> mark(Query query) {
-        return node.documents(query.with(doc("limit", 1, "showRecordId", true, "projection", doc("_id", 1))))
+    private Mono<Mark> mark(BsonDocument find) {
+        return node.documents(Mark.of(share.find(find)).with(doc("limit", 1)))
                 .singleOrEmpty()
-                .map(found -> new Mark(
-                        found.get("$recordId") instanceof BsonInt64 record ? record.getValue() : 0,
-                        Value.of(found).id()));
-    }
-
-    /** Despite its name, {@code $_startAt} starts after the record, which need not exist. */
-    private Query after(long record) {
-        return find(NATURAL).with(doc("$_requestResumeToken", true, "$_startAt", doc("$recordId", record)));
-    }
-
-    private Query find(BsonDocument fields) {
-        return snapshot.at(share.find(fields).preferring(snapshot.preference()));
-    }
-
-    private Query live(BsonDocument fields) {
-        return snapshot.after(share.find(fields).preferring(snapshot.preference()));
+                .map(Mark::of);
     }
 }

@@ -1,34 +1,22 @@
 package dev.shardkit.transfer;
 
-import com.mongodb.MongoTimeoutException;
 import com.mongodb.ReadPreference;
 import dev.shardkit.bson.Batch;
 import dev.shardkit.catalog.Catalog;
-import dev.shardkit.catalog.Kind;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.catalog.SourceCollection;
 import dev.shardkit.cluster.Cluster;
-import dev.shardkit.cluster.Faults;
-import dev.shardkit.cluster.Node;
 import dev.shardkit.cluster.Route;
 import dev.shardkit.cluster.Servers;
-import dev.shardkit.support.HeapBudget;
 import dev.shardkit.support.JobListener;
-import dev.shardkit.support.Permits;
-import dev.shardkit.support.ShardkitException;
-import dev.shardkit.support.Words;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
-import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -38,19 +26,12 @@ public final class Scan {
     /** Large enough to spread the cost of a command, and just under one of the driver's buffer sizes. */
     public static final int BATCH_BYTES = 3_900_000;
 
-    /** The most that a range holds at once: a 16 MiB reply in the driver's buffer, its copy, and the one before. */
-    private static final long HEAP_PER_RANGE = 56L << 20;
-
     private final Cluster cluster;
     private final Catalog catalog;
     private final Shares shares;
     private final Selection selection;
-    private final JobListener listener;
     private final long rangeBytes;
-    private final Throttle throttle;
-    private final int parallel;
-    private final Permits permits;
-    private final HeapBudget heap = new HeapBudget();
+    private final Intake intake;
 
     /** What a sink made of each range of a collection. */
     public record Scanned<R>(SourceCollection collection, List<R> ranges) {}
@@ -74,11 +55,8 @@ public final class Scan {
         this.catalog = catalog;
         this.shares = shares;
         this.selection = selection;
-        this.listener = listener;
         this.rangeBytes = options.rangeBytes();
-        this.throttle = new Throttle(options.maxRate());
-        this.parallel = options.parallel() > 0 ? options.parallel() : defaultParallel();
-        this.permits = new Permits(parallel);
+        this.intake = new Intake(options, listener);
     }
 
     /** Takes a snapshot and does the work on it. If a collection is dropped or moved under it, it starts again. */
@@ -97,11 +75,6 @@ public final class Scan {
                 .transform(attempt -> SnapshotLoss.handle(attempt, listener));
     }
 
-    private static int defaultParallel() {
-        Runtime runtime = Runtime.getRuntime();
-        return (int) Math.max(2, Math.min(2L * runtime.availableProcessors(), runtime.maxMemory() / HEAP_PER_RANGE));
-    }
-
     public Catalog catalog() {
         return catalog;
     }
@@ -111,14 +84,32 @@ public final class Scan {
         return shares.route();
     }
 
+    /** How many reads are worth having under way. */
+    public int parallel() {
+        return intake.parallel();
+    }
+
     public long estimatedBytes(List<SourceCollection> collections) {
         return shares.of(collections).mapToLong(share -> share.size().bytes()).sum();
     }
 
+    public Size size(SourceCollection collection) {
+        return shares.of(List.of(collection))
+                .map(Share::size)
+                .reduce(Size.NONE, Size::plus)
+                .owned();
+    }
+
     /** Whether this is a capped collection on a server that cannot read those at a snapshot. */
     public boolean readsLive(SourceCollection collection) {
-        return collection.definition().capped()
-                && (cluster.majorVersion() < 8 || catalog.snapshot().time() == null);
+        return shares.of(List.of(collection)).anyMatch(Share::live);
+    }
+
+    public Lookup lookup(SourceCollection collection, Fallback fallback) {
+        return new Lookup(
+                new Share(collection, catalog.snapshot(), cluster.servers(), null, cluster.sharded(), size(collection)),
+                intake,
+                fallback);
     }
 
     /** Reads these collections. Those that are read live go first, as near to the snapshot as can be; then the largest. */
@@ -128,14 +119,28 @@ public final class Scan {
 
     /** Reads the documents of these collections that are in a range of {@code _id}. */
     public <R> Mono<List<Scanned<R>>> read(List<SourceCollection> collections, IdRange ids, Sink<R> sink) {
+        return read(collections, ids, new Fallback(Mono::error), collection -> new Bookmarks<>(), sink);
+    }
+
+    /** Reads what the bookmarks do not have yet. The result for a collection that the fallback calls gone is incomplete. */
+    public <R> Mono<List<Scanned<R>>> read(
+            List<SourceCollection> collections,
+            IdRange ids,
+            Fallback fallback,
+            Function<SourceCollection, Bookmarks<R>> bookmarks,
+            Sink<R> sink) {
         Map<Servers, List<Share>> byServers = shares.of(collections)
-                .sorted(Comparator.<Share, Boolean>comparing(share -> !readsLive(share.collection()))
+                .sorted(Comparator.<Share, Boolean>comparing(share -> !share.live())
                         .thenComparingLong(share -> -share.size().bytes()))
                 .collect(Collectors.groupingBy(Share::servers, LinkedHashMap::new, Collectors.toList()));
-        Function<Share, Mono<Map.Entry<Namespace, List<R>>>> named = share -> read(share, ids, sink)
-                .map(ranges -> Map.entry(share.collection().name(), ranges));
+        Function<Share, Mono<Map.Entry<Namespace, List<R>>>> named = share -> {
+            Namespace name = share.collection().name();
+            ShareReader<R> reader =
+                    new ShareReader<>(share, intake, fallback, selection, bookmarks.apply(share.collection()), sink);
+            return fallback.unlessGone(name, reader.read(ids, rangeBytes)).map(ranges -> Map.entry(name, ranges));
+        };
         return Flux.fromIterable(byServers.values())
-                .flatMap(ofOneShard -> Flux.fromIterable(ofOneShard).flatMap(named, parallel), Integer.MAX_VALUE)
+                .flatMap(ofOneShard -> Flux.fromIterable(ofOneShard).flatMap(named, parallel()), Integer.MAX_VALUE)
                 .collectMultimap(Map.Entry::getKey, Map.Entry::getValue)
                 .map(byName -> collections.stream()
                         .map(collection -> join(collection, byName.getOrDefault(collection.name(), List.of())))
@@ -144,67 +149,5 @@ public final class Scan {
 
     private static <R> Scanned<R> join(SourceCollection collection, Collection<List<R>> shares) {
         return new Scanned<>(collection, shares.stream().flatMap(List::stream).toList());
-    }
-
-    /** A range that fails is read again. Only if its server is gone, and its record numbers with it, is the share. */
-    private <R> Mono<List<R>> read(Share share, IdRange ids, Sink<R> sink) {
-        return share.pick()
-                .flatMap(node -> readFrom(node, share, ids, sink))
-                .retryWhen(Faults.retry(5, error -> Faults.passing(error) || error instanceof Range.Shifted));
-    }
-
-    private <R> Mono<List<R>> readFrom(Node planned, Share share, IdRange ids, Sink<R> sink) {
-        Mono<List<Range>> ranges =
-                new RangePlanner(share, planned, rangeBytes).plan(ids, readsLive(share.collection()));
-        return Mono.zip(ranges, filters(share, planned))
-                .flatMap(plan -> Flux.fromIterable(plan.getT1())
-                        .flatMapSequential(range -> read(share, range, planned, plan.getT2(), sink), parallel)
-                        .collectList());
-    }
-
-    /** The permit covers only the reading, so that the next range starts while a sink waits for its disk. */
-    private <R> Mono<R> read(
-            Share share, Range range, Node planned, Supplier<UnaryOperator<Batch>> filters, Sink<R> sink) {
-        Function<Node, Mono<R>> attempt = node -> heap.with(
-                usualHeap(share),
-                Mono.defer(() ->
-                        sink.accept(share.collection(), permits.with(batches(share, range, node, filters.get())))));
-        return range.nodeBound()
-                ? attempt.apply(planned).retryWhen(Faults.retry(6, Scan::worthSameNode))
-                : share.pick().flatMap(attempt).retryWhen(Faults.retry()).onErrorMap(Faults::passing, Scan::giveUp);
-    }
-
-    private Mono<Supplier<UnaryOperator<Batch>>> filters(Share share, Node node) {
-        return share.collection().definition().kind() == Kind.ACCOUNTS
-                ? Mono.just(() -> batch -> batch.retain(selection::coversAccount))
-                : Orphans.filters(share, node);
-    }
-
-    /** What a range of this share holds at once if its documents are of their average size, on the heap and beside it. */
-    private static long usualHeap(Share share) {
-        Size size = share.size();
-        return 4 * Math.max(Math.min(BATCH_BYTES, size.bytes()), size.bytes() / Math.max(1, size.documents()));
-    }
-
-    private static boolean worthSameNode(Throwable error) {
-        return Faults.passing(error) && !(error instanceof MongoTimeoutException || error instanceof TimeoutException);
-    }
-
-    /** Every server has had its tries at this range, so planning the share again would only multiply them. */
-    private static Throwable giveUp(Throwable error) {
-        return new ShardkitException(Words.message(Faults.explain(error)), error);
-    }
-
-    private Flux<Batch> batches(Share share, Range range, Node node, UnaryOperator<Batch> filter) {
-        int batchBytes = throttle.batchBytes(BATCH_BYTES);
-        AtomicLong counted = new AtomicLong();
-        return throttle.apply(range.read(node, share.size().documentsIn(batchBytes), batchBytes))
-                .doOnNext(batch -> {
-                    counted.addAndGet(batch.length());
-                    listener.advance(batch.length());
-                })
-                .doOnError(error -> listener.advance(-counted.get()))
-                .map(filter)
-                .filter(batch -> batch.count() > 0);
     }
 }

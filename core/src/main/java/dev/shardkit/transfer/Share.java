@@ -36,10 +36,26 @@ record Share(
                 : snapshot.settledNode(servers);
     }
 
-    /** A {@code find} on the collection, which fails rather than read another one of the same name. */
+    /** The same, preferring the server that runs as this process. */
+    Mono<Node> pick(String process) {
+        return snapshot.settled(servers, servers.pick(snapshot.preference(), process));
+    }
+
+    Share at(Snapshot other) {
+        return new Share(collection, other, servers, shard, routed, size);
+    }
+
+    /** Whether reads see the present, rather than the snapshot. */
+    boolean live() {
+        return snapshot.live();
+    }
+
+    /** A {@code find} at the snapshot, which fails rather than read another collection of the same name. */
     Query find(BsonDocument fields) {
-        return Query.of(stored().database(), doc("find", stored().collection(), "collectionUUID", collection.uuid()))
-                .with(fields);
+        return snapshot.at(
+                Query.of(stored().database(), doc("find", stored().collection(), "collectionUUID", collection.uuid()))
+                        .with(fields)
+                        .preferring(snapshot.preference()));
     }
 
     @Override

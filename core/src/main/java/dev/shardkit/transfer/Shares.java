@@ -55,9 +55,11 @@ record Shares(Route route, Map<Namespace, List<Share>> byCollection) {
 
     /** The read preference is for the shards. Config servers hold little, and need not have a member that fits it. */
     private static Snapshot snapshotFor(Cluster cluster, Catalog catalog, SourceCollection collection) {
-        return cluster.sharded() && collection.shards().isEmpty()
+        Snapshot snapshot = cluster.sharded() && collection.shards().isEmpty()
                 ? catalog.snapshot().fromPrimaries()
                 : catalog.snapshot();
+        boolean refused = collection.definition().capped() && (cluster.majorVersion() < 8 || snapshot.time() == null);
+        return refused ? snapshot.outlived() : snapshot;
     }
 
     private static List<Share> divide(

@@ -12,7 +12,10 @@ final class SnapshotLoss {
     private static final int RESTARTS = 3;
 
     /** A collection was dropped, renamed, indexed, resharded or moved to another shard after the snapshot's time. */
-    private static final Predicate<Throwable> CATALOG_CHANGED = ServerError.is(26, 166, 175, 246, 250, 272, 361);
+    static final Predicate<Throwable> CATALOG_CHANGED = ServerError.is(26, 166, 175, 246, 250, 272, 361);
+
+    /** The snapshot cannot be read, although the collection may still be there. */
+    static final Predicate<Throwable> UNAVAILABLE = ServerError.is(ServerError.SNAPSHOT_TOO_OLD, 246, 250, 272);
 
     private SnapshotLoss() {}
 

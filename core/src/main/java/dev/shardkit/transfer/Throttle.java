@@ -2,6 +2,7 @@ package dev.shardkit.transfer;
 
 import dev.shardkit.bson.Batch;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -16,9 +17,18 @@ public final class Throttle {
     }
 
     public Flux<Batch> apply(Flux<Batch> batches) {
+        return apply(batches, () -> true);
+    }
+
+    /** @param holding is asked for each batch whether it is to wait */
+    Flux<Batch> apply(Flux<Batch> batches, BooleanSupplier holding) {
         return bytesPerSecond == 0
                 ? batches
-                : batches.concatMap(batch -> Mono.delay(reserve(batch.length())).thenReturn(batch), 0);
+                : batches.concatMap(
+                        batch -> holding.getAsBoolean()
+                                ? Mono.delay(reserve(batch.length())).thenReturn(batch)
+                                : Mono.just(batch),
+                        0);
     }
 
     /** A batch size that keeps the rate smooth. */

@@ -1,0 +1,75 @@
+package dev.shardkit.backup;
+
+import dev.shardkit.catalog.Kind;
+import dev.shardkit.cluster.Topology;
+import dev.shardkit.repository.BackupWriter;
+import dev.shardkit.repository.Manifest;
+import dev.shardkit.repository.Origin;
+import dev.shardkit.repository.Repository;
+import dev.shardkit.repository.StoredBackup;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Words;
+import java.util.List;
+import reactor.core.publisher.Mono;
+
+/** Finds the backup that an incremental one builds on. */
+final class Parent {
+    private Parent() {}
+
+    /** Its message follows "because". */
+    static final class None extends ShardkitException {
+        None(String why) {
+            super(why);
+        }
+    }
+
+    /** The latest of the same deployment and selection; or {@link None}. */
+    static Mono<StoredBackup> find(BackupRequest request, Origin origin, Repository repository, BackupWriter writer) {
+        return repository
+                .list()
+                .map(listing -> choose(request, origin, listing.backups()))
+                .flatMap(manifest -> repository
+                        .open(manifest.id())
+                        .delayUntil(parent -> writer.requirePresent(
+                                parent.contents().stream().flatMap(stored -> stored.segments().stream())))
+                        .onErrorMap(
+                                ShardkitException.class,
+                                error -> new None("backup " + manifest.id() + " is not whole: "
+                                        + Words.message(error).replaceFirst("\\.$", ""))))
+                .doOnNext(parent -> {
+                    if (parent.collections().stream()
+                            .anyMatch(stored ->
+                                    stored.uuid() == null && stored.definition().kind() != Kind.VIEW)) {
+                        throw new None("backup " + parent.manifest().id() + " does not record its collections' UUIDs");
+                    }
+                });
+    }
+
+    private static Manifest choose(BackupRequest request, Origin origin, List<Manifest> all) {
+        if (origin.topology() == Topology.STANDALONE) {
+            throw new None("a standalone server keeps no record of its changes");
+        }
+        List<Manifest> ours = all.stream()
+                .filter(backup -> backup.origin().id().equals(origin.id()))
+                .toList();
+        Manifest latest = ours.stream()
+                .filter(backup -> backup.selection().equals(request.selection()))
+                .reduce((earlier, later) -> later)
+                .orElseThrow(() -> new None(
+                        all.isEmpty()
+                                ? "the repository holds no backup yet"
+                                : ours.isEmpty()
+                                        ? "the repository's backups are of another cluster"
+                                        : "the earlier backups of this cluster are of another selection"));
+        if (latest.origin().topology() != origin.topology()
+                || !origin.shards().containsAll(latest.origin().shards())) {
+            throw new None("a shard has been removed since backup " + latest.id()
+                    + ", or the deployment is of another kind now");
+        }
+        if (latest.chain().length() >= request.maxChain()) {
+            throw new None("the chain already has " + Words.count(latest.chain().length(), "incremental backup")
+                    + ", and --max-chain is " + request.maxChain());
+        }
+        return latest;
+    }
+}
