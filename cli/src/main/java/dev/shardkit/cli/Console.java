@@ -17,6 +17,7 @@ public final class Console {
             Pattern.compile("(?i)((?:password|AWS_SESSION_TOKEN)[=:])(?!PASSWORD)[^&\\s']+");
     private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
 
+    private final OutputStream data;
     private final PrintWriter out;
     private final PrintWriter err;
     private final Map<String, String> environment;
@@ -24,6 +25,7 @@ public final class Console {
 
     /** @param terminal whether {@code err} is one, and so can show a bar that is redrawn */
     public Console(OutputStream out, OutputStream err, Map<String, String> environment, boolean terminal) {
+        this.data = out;
         this.out = new PrintWriter(out, true, UTF_8);
         this.err = new PrintWriter(err, true, UTF_8);
         this.environment = environment;
@@ -32,6 +34,11 @@ public final class Console {
 
     PrintWriter out() {
         return out;
+    }
+
+    /** The stream under {@link #out}, for results that are bytes. */
+    OutputStream data() {
+        return data;
     }
 
     PrintWriter err() {

@@ -49,7 +49,7 @@ abstract class JobCommand implements Callable<Integer> {
     public final Integer call() {
         try {
             run();
-            return console().out().checkError() ? 1 : 0;
+            return console().out().checkError() ? 1 : exitCode();
         } catch (ParameterException usage) {
             throw usage;
         } catch (RuntimeException | OutOfMemoryError thrown) {
@@ -57,7 +57,7 @@ abstract class JobCommand implements Callable<Integer> {
             String message = error instanceof ShardkitException
                     ? Words.message(error)
                     : "Unexpected " + error + ". This is a fault in shardkit; SHARDKIT_DEBUG=1 shows where.";
-            if (json) {
+            if (printsFailure()) {
                 print(false, failure(error).append("error", new BsonString(Console.redact(message))));
             }
             console().error(message);
@@ -66,6 +66,16 @@ abstract class JobCommand implements Callable<Integer> {
                     .ifPresent(on -> error.printStackTrace(console().err()));
             return 1;
         }
+    }
+
+    /** After a run that did not fail. */
+    int exitCode() {
+        return 0;
+    }
+
+    /** Whether a failure also goes to stdout, as JSON. */
+    boolean printsFailure() {
+        return json;
     }
 
     /** What the JSON of a failure holds besides its message. */

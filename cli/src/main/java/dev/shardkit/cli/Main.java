@@ -1,6 +1,9 @@
 package dev.shardkit.cli;
 
 import dev.shardkit.support.Words;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -24,6 +27,7 @@ import picocli.CommandLine.ParameterException;
             ListCommand.class,
             ShowCommand.class,
             VerifyCommand.class,
+            ExportCommand.class,
             SandboxCommand.class,
             DemoCommand.class,
             CompletionCommand.class
@@ -42,8 +46,9 @@ public final class Main {
 
     public static void main(String[] args) {
         Preload.start();
-        int code = run(
-                new Console(System.out, System.err, System.getenv(), Boolean.getBoolean("shardkit.terminal")), args);
+        // Not System.out, which hides why a write failed.
+        OutputStream stdout = new FileOutputStream(FileDescriptor.out);
+        int code = run(new Console(stdout, System.err, System.getenv(), Boolean.getBoolean("shardkit.terminal")), args);
         if (code == 0) {
             StartupArchive.saveIfAsked();
         }

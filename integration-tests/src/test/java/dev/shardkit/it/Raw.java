@@ -1,6 +1,10 @@
 package dev.shardkit.it;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
@@ -23,6 +27,18 @@ public final class Raw implements Comparable<Raw> {
         var buffer = raw.getByteBuffer();
         bytes = new byte[buffer.remaining()];
         buffer.get(bytes);
+    }
+
+    /** The documents that lie back to back in these bytes. */
+    public static List<RawBsonDocument> split(byte[] all) {
+        ByteBuffer bytes = ByteBuffer.wrap(all).order(ByteOrder.LITTLE_ENDIAN);
+        List<RawBsonDocument> documents = new ArrayList<>();
+        while (bytes.hasRemaining()) {
+            byte[] document = new byte[bytes.getInt(bytes.position())];
+            bytes.get(document);
+            documents.add(new RawBsonDocument(document));
+        }
+        return documents;
     }
 
     public RawBsonDocument document() {

@@ -1,11 +1,10 @@
 package dev.shardkit.it.faults;
 
 import com.github.luben.zstd.ZstdInputStream;
+import dev.shardkit.it.Raw;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -89,14 +88,7 @@ record Folder(Path root) {
 
     List<RawBsonDocument> read(String name) {
         try (InputStream in = new ZstdInputStream(Files.newInputStream(root.resolve(name)))) {
-            ByteBuffer bytes = ByteBuffer.wrap(in.readAllBytes()).order(ByteOrder.LITTLE_ENDIAN);
-            List<RawBsonDocument> documents = new ArrayList<>();
-            while (bytes.hasRemaining()) {
-                byte[] document = new byte[bytes.getInt(bytes.position())];
-                bytes.get(document);
-                documents.add(new RawBsonDocument(document));
-            }
-            return documents;
+            return Raw.split(in.readAllBytes());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -63,6 +63,11 @@ public final class Launched implements AutoCloseable {
         return new Launched(List.of("sh", "-c", "ulimit -f 4096 && exec \"$0\" \"$@\"", LAUNCHER), arguments);
     }
 
+    /** Runs a line of shell to its end. */
+    public static Cli.Result shell(String line) {
+        return new Launched(List.of("sh", "-c"), List.of(line)).result();
+    }
+
     /** Runs a system command, and tells whether it succeeded. */
     public static boolean system(Object... command) {
         return new Launched(List.of("env"), List.of(command)).result().exitCode() == 0;

@@ -1,0 +1,37 @@
+package dev.shardkit.export;
+
+import dev.shardkit.catalog.Namespace;
+import java.util.List;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to export.
+ *
+ * @param backup its id; null for the latest
+ * @param collection {@code db.system.buckets.name} gives a time series as it is stored, instead of its measurements
+ * @param ids only the documents whose {@code _id} equals one of these; none for all. See {@link Ids#meanings}
+ */
+public record ExportRequest(
+        String repository, @Nullable String backup, Namespace collection, Format format, List<BsonValue> ids) {
+
+    public ExportRequest {
+        ids = List.copyOf(ids);
+    }
+
+    public static ExportRequest of(String repository, Namespace collection) {
+        return new ExportRequest(repository, null, collection, Format.JSON, List.of());
+    }
+
+    public ExportRequest withBackup(@Nullable String backup) {
+        return new ExportRequest(repository, backup, collection, format, ids);
+    }
+
+    public ExportRequest withFormat(Format format) {
+        return new ExportRequest(repository, backup, collection, format, ids);
+    }
+
+    public ExportRequest withIds(List<BsonValue> ids) {
+        return new ExportRequest(repository, backup, collection, format, ids);
+    }
+}
