@@ -19,6 +19,9 @@
     <!-- auto, sandbox or docker: what runs the shared clusters. -->
     <mongodb.launcher>auto</mongodb.launcher>
     <excluded.tags>long</excluded.tags>
+    <second.version.tags>main-path</second.version.tags>
+    <!-- A test spends about half of its time waiting for servers, so two JVMs fill two cores. -->
+    <test.jvms>2</test.jvms>
   </properties>
 
   <dependencies>
@@ -70,9 +73,11 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- One JVM, so that all test classes share the same clusters. -->
-          <forkCount>1</forkCount>
+          <!-- The test classes of a JVM share its clusters, one class at a time. -->
+          <forkCount>${test.jvms}</forkCount>
           <reuseForks>true</reuseForks>
+          <!-- The servers need the cores more than the optimising compiler does. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <excludedGroups>${excluded.tags}</excludedGroups>
           <systemPropertyVariables>
             <mongodb.version>${mongodb.version}</mongodb.version>
@@ -100,6 +105,7 @@
       <id>long</id>
       <properties>
         <excluded.tags>none</excluded.tags>
+        <second.version.tags>main-path,side-path</second.version.tags>
       </properties>
     </profile>
     <!-- Off with -Dit.test, which runs the named tests once, on mongodb.version. -->
@@ -122,7 +128,7 @@
                   <goal>verify</goal>
                 </goals>
                 <configuration>
-                  <groups>main-path</groups>
+                  <groups>${second.version.tags}</groups>
                   <reportsDirectory>${project.build.directory}/failsafe-reports/main-path</reportsDirectory>
                   <summaryFile>${project.build.directory}/failsafe-reports/main-path/failsafe-summary.xml</summaryFile>
                   <!-- Else -Dmongodb.version would replace the second version too. -->

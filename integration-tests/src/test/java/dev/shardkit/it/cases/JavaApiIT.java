@@ -30,7 +30,7 @@ class JavaApiIT {
     final Scratch scratch = new Scratch();
 
     @Test
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void backsUpRestoresUnderANewKeyAndVerifies() {
         Db source = scratch.database(Clusters.replicaSet());
         source.insert("orders", 600, i -> "{_id: %d, customer: %1$d}".formatted(i));

@@ -45,7 +45,7 @@ class PlacementIT {
 
     /** Large enough for the hashed index to be asked whether the filter is needed at all. */
     @Test
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void aStrayDocumentInALargeHashedCollectionIsLeftOut() {
         Db source = scratch.database(Clusters.twoShards());
         source.shard("c", "{k: 'hashed'}");

@@ -40,7 +40,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import reactor.core.publisher.Mono;
 
 /** {@code reshard plan}, and the layout that it chooses. */
-@Tag(Clusters.MAIN_PATH)
+@Tag(Clusters.SIDE_PATH)
 class PlanIT {
     private static final int ORDERS = 30_000;
 
@@ -94,6 +94,7 @@ class PlanIT {
     }
 
     @Test
+    @Tag(Clusters.MAIN_PATH)
     void keysAreComparedAndNothingIsChanged() {
         Set<String> before = shop.identities();
         Db config = new Db(shop.cluster(), "config");

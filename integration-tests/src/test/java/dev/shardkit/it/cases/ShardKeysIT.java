@@ -31,12 +31,13 @@ class ShardKeysIT {
     }
 
     @Test
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void threeShardsToTwo() {
         assertSpreads(direct, scratch.namesake(source, Clusters.twoShards()));
     }
 
     @Test
+    @Tag(Clusters.LONG)
     void threeShardsToFiveDirectlyAndThenToTwoOverAnEarlierCopy() {
         Db two = scratch.namesake(source, Clusters.twoShards());
         assertSpreads(scratch.backup(source, "--route", "mongos"), two);

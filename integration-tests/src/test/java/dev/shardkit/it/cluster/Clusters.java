@@ -5,12 +5,15 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Where tests get their clusters. The shared ones start on first use and serve all test classes, so a test keeps to
+ * Where tests get their clusters. The shared ones start on first use and serve all test classes of a JVM, so a test keeps to
  * databases of its own, and turns off the fail points that it turned on. A server that cannot be had fails the test.
  */
 public final class Clusters {
     /** The tag of tests that also run on the second server version. */
     public static final String MAIN_PATH = "main-path";
+
+    /** The tag of tests that also run on the second server version, but only under the Maven profile {@code long}. */
+    public static final String SIDE_PATH = "side-path";
 
     /** The tag of slow or repeated runs, which only the Maven profile {@code long} includes. */
     public static final String LONG = "long";

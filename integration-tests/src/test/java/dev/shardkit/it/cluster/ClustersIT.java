@@ -12,7 +12,7 @@ import org.bson.Document;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-@Tag(Clusters.MAIN_PATH)
+@Tag(Clusters.SIDE_PATH)
 class ClustersIT {
     @Test
     void sharedClustersRunTheVersionUnderTestAndHaveFailPoints() {

@@ -74,7 +74,7 @@ class AccountsIT {
     }
 
     @Test
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void passwordsInheritedRolesAndRestrictionsComeBack() {
         restore("--users").succeeded();
 

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A connection that breaks in mid-scan costs one range. */
-@Tag(Clusters.MAIN_PATH)
+@Tag(Clusters.SIDE_PATH)
 class ConnectionResetIT {
     private static final int ROWS = 2000;
     private static final int RANGE_BYTES = 250_000;

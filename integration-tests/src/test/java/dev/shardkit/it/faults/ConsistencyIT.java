@@ -61,15 +61,15 @@ class ConsistencyIT {
     }
 
     @Test
+    @Tag(Clusters.LONG)
     void aHundredBackupsUnderTransfersAndMigrationsAreAllWhole() {
-        backUpUnderLoad(96);
+        backUpUnderLoad(100);
     }
 
-    /** The rest of the hundred, and all that the second server version has time for. */
     @Test
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void aBackupOnEachWayUnderTransfersAndMigrationsIsWhole() {
-        backUpUnderLoad(4);
+        backUpUnderLoad(8);
     }
 
     @ParameterizedTest

@@ -74,7 +74,7 @@ class InterruptedRestoreIT {
     }
 
     @Test
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void killedBetweenRenamesEveryCollectionIsWholeAndARerunFinishes() {
         try (FailPoint rename = hold("renameCollection", "{skip: 1}", "");
                 Launched restore = Launched.shardkit(restore())) {

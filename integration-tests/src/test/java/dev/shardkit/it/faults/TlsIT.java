@@ -83,7 +83,7 @@ class TlsIT {
     }
 
     @Test
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void aRealProcessBacksUpAndRestoresWithNothingOnStandardError() {
         Cli.Result backup = Launched.shardkit(List.of(
                         "backup",

@@ -33,7 +33,7 @@ class SandboxIT {
     Path folder;
 
     @Test
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void aClusterWithAuthAndTlsLetsItsUserInEverywhereAndNobodyElse() throws IOException {
         var pem = TestCertificates.writeTo(folder);
         var spec =
