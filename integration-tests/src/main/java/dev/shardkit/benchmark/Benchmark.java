@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -25,7 +26,7 @@ import picocli.CommandLine.Option;
         showDefaultValues = true,
         sortOptions = false,
         description =
-                "Times shardkit beside mongodump, mongorestore and reshardCollection on three local shards, and prints Markdown.")
+                "Times shardkit beside mongodump, mongorestore and reshardCollection on local servers, and prints Markdown.")
 public final class Benchmark implements Callable<Integer> {
     enum Job {
         BACKUP,
@@ -34,7 +35,11 @@ public final class Benchmark implements Callable<Integer> {
         SMALL,
         RESHARD,
         CUTOVER,
-        HEAVY
+        HEAVY,
+        INCREMENTAL,
+        LAYERED,
+        REPLAY,
+        KEYS
     }
 
     /** Progress goes to stderr, so that stdout is the report alone. */
@@ -46,7 +51,7 @@ public final class Benchmark implements Callable<Integer> {
     };
 
     private static final int SMALL_MB = 1;
-    private static final int CUTOVER_MB = 70;
+    private static final int FEW_MB = 70;
 
     @Option(names = "--size", paramLabel = "MB", description = "Megabytes of BSON.")
     private int megabytes = 1030;
@@ -58,9 +63,11 @@ public final class Benchmark implements Callable<Integer> {
             names = "--jobs",
             split = ",",
             paramLabel = "JOB",
-            defaultValue = "backup,restore,verify,small,reshard,cutover,heavy",
-            description = "What to time. 'small' is backup and restore of 1 MB. 'cutover' reshards a small collection"
-                    + " again and again. 'heavy' is one resharding under 2,000 writes/s.")
+            defaultValue = "backup,restore,verify,small,reshard,cutover,heavy,incremental,layered,replay,keys",
+            description =
+                    "What to time. 'small' is backup and restore of 1 MB. 'cutover' reshards a small collection"
+                            + " again and again. 'heavy' is one resharding under 2,000 writes/s. 'layered' is a backup"
+                            + " that outlasts the snapshot window. 'replay' is restore --at. 'keys' is the memory that many changed keys take.")
     private Set<Job> jobs = Set.of();
 
     @Option(
@@ -80,8 +87,19 @@ public final class Benchmark implements Callable<Integer> {
     @Option(names = "--cutovers", paramLabel = "N", description = "Cut-overs in the job 'cutover'; the worst counts.")
     private int cutoverCount = 10;
 
-    @Option(names = "--scattered", description = "In the job 'heavy', make every write an update of any order.")
+    @Option(
+            names = "--scattered",
+            description = "In the jobs 'heavy' and 'layered', make every write an update of any order.")
     private boolean scattered;
+
+    @Option(names = "--window", paramLabel = "SECONDS", description = "The snapshot window in the job 'layered'.")
+    private int windowSeconds = 2;
+
+    @Option(names = "--changes", paramLabel = "N", description = "Changes in the job 'replay'.")
+    private int changeCount = 200_000;
+
+    @Option(names = "--keys", paramLabel = "N", description = "Changed keys in the job 'keys'.")
+    private int keyCount = 10_000_000;
 
     @Option(names = "--peers-only", description = "Leave shardkit out.")
     private boolean peersOnly;
@@ -120,8 +138,12 @@ public final class Benchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (megabytes < 1 || rounds < 1 || cutoverCount < 1 || workers.stream().anyMatch(count -> count < 1)) {
-            System.err.println("--size, --rounds, --cutovers and --workers must be at least 1.");
+        if (Stream.concat(
+                        Stream.of(megabytes, rounds, cutoverCount, windowSeconds, changeCount, keyCount),
+                        workers.stream())
+                .anyMatch(count -> count < 1)) {
+            System.err.println(
+                    "--size, --rounds, --cutovers, --window, --changes, --keys and --workers must be at least 1.");
             return ExitCode.USAGE;
         }
         ShardKey newKey;
@@ -139,10 +161,10 @@ public final class Benchmark implements Callable<Integer> {
         }
         Programs programs = Programs.find(!peersOnly);
         System.out.println(Report.heading(cluster(), programs));
-        if (!peersOnly && !Set.of(Job.RESHARD, Job.CUTOVER, Job.HEAVY).containsAll(jobs)) {
+        if (!peersOnly && !Set.of(Job.RESHARD, Job.CUTOVER, Job.HEAVY, Job.KEYS).containsAll(jobs)) {
             warmUp(programs);
         }
-        if (!Set.of(Job.SMALL, Job.RESHARD, Job.CUTOVER, Job.HEAVY).containsAll(jobs)) {
+        if (Stream.of(Job.BACKUP, Job.RESTORE, Job.VERIFY).anyMatch(jobs::contains)) {
             Results results = measure(programs, megabytes, jobs);
             System.out.println(Report.measurements(new DataSet(megabytes), results));
             System.out.println(Targets.table(results));
@@ -151,7 +173,31 @@ public final class Benchmark implements Callable<Integer> {
             Results results = measure(programs, SMALL_MB, Set.of(Job.BACKUP, Job.RESTORE));
             System.out.println(Report.measurements(new DataSet(SMALL_MB), results));
         }
+        if (!peersOnly) {
+            changes(programs);
+        }
         return reshard(new ReshardContest(programs, cluster(), newKey, route));
+    }
+
+    private void changes(Programs programs) throws IOException, InterruptedException {
+        if (jobs.contains(Job.INCREMENTAL)) {
+            System.out.println(new IncrementalContest(programs, cluster(), rounds).run(megabytes));
+        }
+        if (jobs.contains(Job.LAYERED)) {
+            OrderWriter.Pace pace = (scattered ? OrderWriter.Pace.SCATTERED : OrderWriter.Pace.HEAVY).halved();
+            System.out.println(
+                    new LayeredContest(programs, cluster(), rounds, windowSeconds).run(new DataSet(megabytes), pace));
+        }
+        if (jobs.contains(Job.REPLAY)) {
+            System.out.println(new ReplayContest(programs, replicaSet(), rounds).run(fewOrders(), changeCount));
+        }
+        if (jobs.contains(Job.KEYS)) {
+            System.out.println(new KeysContest(programs, replicaSet(), keyCount).run());
+        }
+    }
+
+    private DataSet fewOrders() {
+        return new DataSet(Math.min(megabytes, FEW_MB)).ordersOnly();
     }
 
     private int reshard(ReshardContest contest) throws IOException, InterruptedException {
@@ -163,7 +209,7 @@ public final class Benchmark implements Callable<Integer> {
             all.addAll(runs);
         }
         if (jobs.contains(Job.CUTOVER) && !peersOnly) {
-            DataSet few = new DataSet(Math.min(megabytes, CUTOVER_MB)).ordersOnly();
+            DataSet few = fewOrders();
             List<ReshardRun> cutovers = contest.cutovers(few, cutoverCount);
             System.out.println(new ReshardReport(few, contest.key(), cutovers).cutovers());
             all.addAll(cutovers);
@@ -209,8 +255,15 @@ public final class Benchmark implements Callable<Integer> {
     }
 
     private SandboxSpec cluster() {
-        SandboxSpec spec =
-                SandboxSpec.sharded(3).withVersion(SandboxSpec.DEFAULT_VERSION).withCacheGb(1);
+        return timed(SandboxSpec.sharded(3));
+    }
+
+    private SandboxSpec replicaSet() {
+        return timed(SandboxSpec.replicaSet());
+    }
+
+    private SandboxSpec timed(SandboxSpec topology) {
+        SandboxSpec spec = topology.withVersion(SandboxSpec.DEFAULT_VERSION).withCacheGb(1);
         return directory == null ? spec : spec.withDirectory(directory);
     }
 }

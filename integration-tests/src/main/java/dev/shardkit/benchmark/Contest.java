@@ -107,10 +107,7 @@ record Contest(
     }
 
     private List<String> shardkitRestore(String repository, MeasuredCluster target, String... options) {
-        var command =
-                new ArrayList<>(List.of(programs.shardkit(), "restore", "--uri", target.uri(), "--repo", repository));
-        command.addAll(List.of(options));
-        return command;
+        return new Backups(programs, Path.of(repository)).command("restore", target, options);
     }
 
     private void peerRestore(SandboxSpec targetSpec, Path dump, List<String> setting)
@@ -141,14 +138,11 @@ record Contest(
     }
 
     private List<String> shardkitBackup(Path repository, String... options) {
-        var command = new ArrayList<>(
-                List.of(programs.shardkit(), "backup", "--uri", source.uri(), "--repo", repository.toString()));
-        command.addAll(List.of(options));
-        return command;
+        return new Backups(programs, repository).command("backup", source, options);
     }
 
     private List<String> shardkitVerify() throws IOException, InterruptedException {
-        return List.of(programs.shardkit(), "verify", "--repo", repository(), "--against", source.uri());
+        return new Backups(programs, Path.of(repository())).verify(source);
     }
 
     private List<String> mongodump(String... options) {

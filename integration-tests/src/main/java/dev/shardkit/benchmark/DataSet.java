@@ -70,7 +70,7 @@ record DataSet(int megabytes, List<Part> parts) {
         Benchmark.PROGRESS.notice(String.format(Locale.ROOT, "Loading %,d documents.", documents()));
         createCollections(client);
         for (Part part : parts) {
-            insert(part, collection(client, part).withWriteConcern(WriteConcern.W1));
+            insert(part, 0, count(part), collection(client, part).withWriteConcern(WriteConcern.W1));
             part.indexes().forEach(keys -> collection(client, part).createIndex(Document.parse(keys)));
         }
         check(client);
@@ -109,14 +109,13 @@ record DataSet(int megabytes, List<Part> parts) {
         }
     }
 
-    private void insert(Part part, MongoCollection<Document> collection) {
-        int count = count(part);
+    static void insert(Part part, int first, int count, MongoCollection<Document> collection) {
         int perBatch = BATCH_BYTES / part.documentBytes();
         Flux.range(0, (count + perBatch - 1) / perBatch)
                 .flatMap(
                         batch -> Mono.fromCallable(() -> collection.insertMany(
                                         IntStream.range(batch * perBatch, Math.min(count, (batch + 1) * perBatch))
-                                                .mapToObj(part::document)
+                                                .mapToObj(number -> part.document(first + number))
                                                 .toList(),
                                         new InsertManyOptions().ordered(false)))
                                 .subscribeOn(Schedulers.boundedElastic()),

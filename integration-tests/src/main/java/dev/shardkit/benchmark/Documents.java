@@ -70,6 +70,11 @@ final class Documents {
                 .append("page", random.nextInt(50_000));
     }
 
+    /** Next to nothing but an {@code _id}. */
+    static Document tiny(int number, SplittableRandom random) {
+        return new Document("_id", id(EPOCH.plusMillis(number), number)).append("n", random.nextInt(1000));
+    }
+
     /** Text, then a part that is compressed already, as in a PDF. */
     static Document file(int number, SplittableRandom random) {
         int size = random.nextInt(10_000, 100_000);

@@ -2,12 +2,17 @@ package dev.shardkit.benchmark;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoDatabase;
 import dev.shardkit.sandbox.Sandbox;
+import dev.shardkit.sandbox.SandboxServer;
 import dev.shardkit.sandbox.SandboxSpec;
+import dev.shardkit.support.ShardkitException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import org.bson.BsonTimestamp;
 import org.bson.Document;
 
 /** A sandbox, and what a command that works on it costs. */
@@ -42,6 +47,11 @@ final class MeasuredCluster implements AutoCloseable {
     }
 
     /** Starts at once, so the cluster may be busy. */
+    Measurement measureAtOnce(List<String> command) throws IOException, InterruptedException {
+        return measure(List.of(command), Pipeline.SELDOM);
+    }
+
+    /** As {@link #measureAtOnce}, for a command that starts others. */
     Measurement measureWithChildren(List<String> command) throws IOException, InterruptedException {
         return measure(List.of(command), Pipeline.OFTEN);
     }
@@ -60,6 +70,51 @@ final class MeasuredCluster implements AutoCloseable {
         Pipeline.Cost cost = Pipeline.run(pipeline, folder().resolve("command.log"), samplesPerListing);
         return new Measurement(
                 cost.wallSeconds(), cost.cpuSeconds(), cpuSeconds() - cpuBefore, cost.residentBytes(), 0);
+    }
+
+    /** On every mongod. */
+    void setParameter(String name, int value) {
+        onEveryMongod(new Document("setParameter", 1).append(name, value));
+    }
+
+    void resizeOplog(double megabytes) {
+        onEveryMongod(new Document("replSetResizeOplog", 1).append("size", megabytes));
+    }
+
+    /** The cluster time of the latest write. */
+    BsonTimestamp time() {
+        return client.getDatabase("admin")
+                .runCommand(new Document("hello", 1))
+                .get("operationTime", BsonTimestamp.class);
+    }
+
+    /** Fails unless this replica set has the same documents, by the server's own hash, and the same indexes. */
+    void requireSameAs(MeasuredCluster source) {
+        List<Object> found = fingerprint();
+        List<Object> expected = source.fingerprint();
+        if (!found.equals(expected)) {
+            throw new ShardkitException("The copy is " + found + " and its source " + expected + ".");
+        }
+    }
+
+    private List<Object> fingerprint() {
+        MongoDatabase database = client.getDatabase(DataSet.DATABASE);
+        Document hashes = database.runCommand(new Document("dbHash", 1)).get("collections", Document.class);
+        return List.of(
+                hashes,
+                hashes.keySet().stream()
+                        .map(name -> database.getCollection(name).listIndexes().into(new HashSet<>()))
+                        .toList());
+    }
+
+    private void onEveryMongod(Document command) {
+        for (SandboxServer server : sandbox.servers()) {
+            if (server.role() != SandboxServer.Role.ROUTER) {
+                try (MongoClient direct = MongoClients.create(server.uri())) {
+                    direct.getDatabase("admin").runCommand(command);
+                }
+            }
+        }
     }
 
     /** Forces a checkpoint and waits until the servers are idle, so that no run pays for the one before it. */

@@ -45,6 +45,10 @@ final class OrderWriter implements AutoCloseable {
         /** Each of these dirties a page of its own, which takes most of a small machine even so. */
         static final Pace SCATTERED = new Pace(2000, 20, 20, false);
 
+        Pace halved() {
+            return new Pace(perSecond / 2, threads / 2, batch, shop);
+        }
+
         long periodNanos() {
             return TimeUnit.SECONDS.toNanos((long) threads * batch) / perSecond;
         }
@@ -88,6 +92,10 @@ final class OrderWriter implements AutoCloseable {
             long first = startedAt + pace.periodNanos() * thread / pace.threads();
             threads.add(CompletableFuture.runAsync(() -> write(first), task -> new Thread(task).start()));
         }
+    }
+
+    long acknowledged() {
+        return acknowledged.get();
     }
 
     /** Stops writing, and compares the collection with what was acknowledged. */

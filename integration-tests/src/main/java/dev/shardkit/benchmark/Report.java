@@ -25,11 +25,12 @@ final class Report {
     }
 
     static String measurements(DataSet data, Results results) {
-        var table = new StringBuilder(String.format(
-                Locale.ROOT,
-                "%,d MB in %,d documents. Medians, but for memory, which is the highest of any run.%n%n",
-                data.megabytes(),
-                data.documents()));
+        return String.format(Locale.ROOT, "%,d MB in %,d documents. ", data.megabytes(), data.documents())
+                + measurements(results);
+    }
+
+    static String measurements(Results results) {
+        var table = new StringBuilder("Medians, but for memory, which is the highest of any run.\n\n");
         table.append("| command | runs | wall s | range | client CPU s | cluster CPU s | resident MB | output MB |\n");
         table.append("| --- | --: | --: | --: | --: | --: | --: | --: |\n");
         results.commands().forEach(command -> table.append(row(command, results)));
@@ -39,18 +40,19 @@ final class Report {
     private static String row(String command, Results results) {
         DoubleSummaryStatistics wall =
                 results.values(command, Measurement::wallSeconds).summaryStatistics();
+        double clusterCpu = results.median(command, Measurement::clusterCpuSeconds);
         double output = results.median(command, Measurement::outputBytes);
         return String.format(
                 Locale.ROOT,
-                "| `%s` | %d | %.2f | %.2f-%.2f | %.1f | %.1f | %.0f | %s |%n",
+                "| `%s` | %d | %.2f | %.2f-%.2f | %.1f | %s | %.0f | %s |%n",
                 command.replace("|", "\\|"),
                 wall.getCount(),
                 results.median(command, Measurement::wallSeconds),
                 wall.getMin(),
                 wall.getMax(),
                 results.median(command, Measurement::clientCpuSeconds),
-                results.median(command, Measurement::clusterCpuSeconds),
+                Double.isNaN(clusterCpu) ? "" : String.format(Locale.ROOT, "%.1f", clusterCpu),
                 results.values(command, Measurement::residentBytes).max().orElseThrow() / MB,
-                output == 0 ? "" : String.format(Locale.ROOT, "%.1f", output / MB));
+                output == 0 ? "" : String.format(Locale.ROOT, "%.2f", output / MB));
     }
 }

@@ -14,7 +14,8 @@ final class Results {
 
     void add(String command, Measurement run) {
         runs.computeIfAbsent(command, first -> new ArrayList<>()).add(run);
-        Benchmark.PROGRESS.notice(String.format(Locale.ROOT, "%7.2f s  %s", run.wallSeconds(), command));
+        Benchmark.PROGRESS.notice(String.format(
+                Locale.ROOT, "%7.2f s %4.0f MB  %s", run.wallSeconds(), run.residentBytes() / Report.MB, command));
     }
 
     List<String> commands() {
@@ -28,6 +29,19 @@ final class Results {
     /** NaN for a command that did not run, and so is every ratio made from it. */
     double median(String command, ToDoubleFunction<Measurement> figure) {
         return median(values(command, figure));
+    }
+
+    double ratio(String above, String below, ToDoubleFunction<Measurement> figure) {
+        return median(above, figure) / median(below, figure);
+    }
+
+    /** The highest of any of shardkit's runs. */
+    double mostResidentBytes() {
+        return commands().stream()
+                .filter(command -> command.startsWith("shardkit"))
+                .flatMapToDouble(command -> values(command, Measurement::residentBytes))
+                .max()
+                .orElse(Double.NaN);
     }
 
     static double median(DoubleStream values) {

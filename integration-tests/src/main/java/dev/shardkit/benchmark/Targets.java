@@ -8,7 +8,6 @@ import static dev.shardkit.benchmark.Contest.PEER_RESTORE;
 import static dev.shardkit.benchmark.Contest.RESTORE;
 import static dev.shardkit.benchmark.Target.RATIO;
 
-import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
 /** What shardkit sets out to reach, beside what was measured. */
@@ -28,19 +27,14 @@ final class Targets {
                 .min()
                 .orElse(Double.NaN);
         double clusterCpu = Math.max(
-                ratio(results, BACKUP, DUMP_ZSTD, Measurement::clusterCpuSeconds),
-                ratio(results, BACKUP, DUMP_GZIP, Measurement::clusterCpuSeconds));
-        double resident = results.commands().stream()
-                .filter(command -> command.startsWith("shardkit"))
-                .flatMapToDouble(command -> results.values(command, Measurement::residentBytes))
-                .max()
-                .orElse(Double.NaN);
+                results.ratio(BACKUP, DUMP_ZSTD, Measurement::clusterCpuSeconds),
+                results.ratio(BACKUP, DUMP_GZIP, Measurement::clusterCpuSeconds));
         return Stream.of(
                 speed(results, "backup", BACKUP, DUMP_ZSTD, 2),
                 speed(results, "backup", BACKUP, DUMP_GZIP, 8),
                 new Target(
                         "backup size, to `" + DUMP_GZIP + "`",
-                        ratio(results, BACKUP, DUMP_GZIP, Measurement::outputBytes),
+                        results.ratio(BACKUP, DUMP_GZIP, Measurement::outputBytes),
                         false,
                         1.1,
                         RATIO),
@@ -52,19 +46,15 @@ final class Targets {
                         true,
                         2,
                         RATIO),
-                Target.memory("resident memory", resident));
+                Target.memory("resident memory", results.mostResidentBytes()));
     }
 
     private static Target speed(Results results, String name, String ours, String peer, double bound) {
         return new Target(
                 name + " speed, to `" + peer + "`",
-                ratio(results, peer, ours, Measurement::wallSeconds),
+                results.ratio(peer, ours, Measurement::wallSeconds),
                 true,
                 bound,
                 RATIO);
-    }
-
-    private static double ratio(Results results, String above, String below, ToDoubleFunction<Measurement> figure) {
-        return results.median(above, figure) / results.median(below, figure);
     }
 }

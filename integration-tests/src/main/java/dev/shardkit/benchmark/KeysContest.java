@@ -1,0 +1,60 @@
+package dev.shardkit.benchmark;
+
+import com.mongodb.WriteConcern;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.Updates;
+import dev.shardkit.sandbox.SandboxSpec;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.bson.BsonTimestamp;
+import org.bson.Document;
+
+/**
+ * The memory of each command that has to deal with very many changed keys. A twentieth of them are in the first backup
+ * and are then updated. The rest are inserted, which costs the server least.
+ */
+record KeysContest(Programs programs, SandboxSpec spec, int keys) {
+    private static final DataSet.Part TINY = new DataSet.Part("tiny", 1, 30, null, List.of(), Documents::tiny);
+    private static final int OPLOG_MB = 16_000;
+
+    String run() throws IOException, InterruptedException {
+        var results = new Results();
+        int old = Math.max(1, keys / 20);
+        try (var source = new MeasuredCluster(spec)) {
+            source.resizeOplog(OPLOG_MB);
+            MongoCollection<Document> tiny =
+                    DataSet.collection(source.client(), TINY).withWriteConcern(WriteConcern.W1);
+            DataSet.insert(TINY, 0, old, tiny);
+            Backups backups = Backups.beside(source, programs);
+            backups.full(source);
+
+            BsonTimestamp end;
+            try (var follower = new Follower(backups, source)) {
+                Benchmark.PROGRESS.notice(String.format(Locale.ROOT, "Changing %,d keys.", keys));
+                tiny.updateMany(Filters.empty(), Updates.inc("n", 1));
+                DataSet.insert(TINY, old, keys - old, tiny);
+                end = source.time();
+                results.add(Follower.FOLLOW, follower.finish());
+            }
+            // While the first backup is the only one, so that every change has to be replayed.
+            try (var target = new MeasuredCluster(spec)) {
+                results.add("shardkit restore --at", target.measure(List.of(backups.restoreAt(end, target))));
+                target.requireSameAs(source);
+            }
+            results.add("shardkit backup --incremental", backups.incremental(source));
+            results.add(Contest.VERIFY, source.measure(List.of(backups.verify(source))));
+            try (var target = new MeasuredCluster(spec)) {
+                results.add(Contest.RESTORE, target.measure(List.of(backups.command("restore", target))));
+                target.requireSameAs(source);
+            }
+        }
+        return String.join(
+                "\n",
+                String.format(Locale.ROOT, "A replica set of one member, and %,d changed keys. ", keys)
+                        + Report.measurements(results),
+                Target.table(Stream.of(Target.memory("resident memory", results.mostResidentBytes()))));
+    }
+}
