@@ -118,7 +118,7 @@ public final class Backup {
 
     private Mono<Progress> parent() {
         return origin.filter(from -> request.incremental())
-                .flatMap(from -> Parent.find(request, from, repository, writer))
+                .flatMap(from -> Parent.find(request, cluster, from, repository, writer))
                 .map(Progress::after)
                 .onErrorResume(Parent.None.class, none -> Mono.fromRunnable(() -> sayFull(Words.message(none))));
     }

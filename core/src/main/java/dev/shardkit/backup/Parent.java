@@ -1,6 +1,11 @@
 package dev.shardkit.backup;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.shardkit.catalog.Kind;
+import dev.shardkit.changes.Oplogs;
+import dev.shardkit.cluster.Cluster;
+import dev.shardkit.cluster.Route;
 import dev.shardkit.cluster.Topology;
 import dev.shardkit.repository.BackupWriter;
 import dev.shardkit.repository.Manifest;
@@ -24,10 +29,12 @@ final class Parent {
     }
 
     /** The latest of the same deployment and selection; or {@link None}. */
-    static Mono<StoredBackup> find(BackupRequest request, Origin origin, Repository repository, BackupWriter writer) {
+    static Mono<StoredBackup> find(
+            BackupRequest request, Cluster cluster, Origin origin, Repository repository, BackupWriter writer) {
         return repository
                 .list()
                 .map(listing -> choose(request, origin, listing.backups()))
+                .delayUntil(manifest -> requireSameHistory(request, cluster, manifest))
                 .flatMap(manifest -> repository
                         .open(manifest.id())
                         .delayUntil(parent -> writer.requirePresent(
@@ -43,6 +50,20 @@ final class Parent {
                         throw new None("backup " + parent.manifest().id() + " does not record its collections' UUIDs");
                     }
                 });
+    }
+
+    private static Mono<Boolean> requireSameHistory(BackupRequest request, Cluster cluster, Manifest parent) {
+        if (cluster.sharded()
+                && (parent.route() == Route.MONGOS || request.reading().route() == Route.MONGOS)) {
+            return Mono.empty();
+        }
+        return Oplogs.skip(
+                        cluster,
+                        requireNonNull(parent.clusterTime()),
+                        parent.origin().shards())
+                .filter(Boolean::booleanValue)
+                .flatMap(hole -> Mono.error(new None("the oplog has a hole at the time of backup " + parent.id()
+                        + ", as after a restore of the servers' disks")));
     }
 
     private static Manifest choose(BackupRequest request, Origin origin, List<Manifest> all) {

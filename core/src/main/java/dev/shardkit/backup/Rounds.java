@@ -120,7 +120,7 @@ final class Rounds {
                             : "these collections are still dropped, renamed or moved each time that they are read: "
                                     + Words.some(last.gone()) + ". To back up the rest, --exclude them."));
         }
-        if (reading.maxRate() > 0 && last.expired() && nanos / 4 > lastNanos / 5) {
+        if (reading.maxRate() > 0 && number > 2 && last.expired() && nanos / 4 > lastNanos / 5) {
             reading = reading.withMaxRate(2 * reading.maxRate());
             listener.notice("Raising the rate to " + Words.size(reading.maxRate())
                     + " a second, because documents change as fast as they are read again.");

@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
  * What a repository holds.
  *
  * @param backups oldest first
- * @param unreadable why each backup that has lost its manifest or its contents, or has a damaged manifest, cannot be used, by id
+ * @param unreadable why each backup that has lost its manifest, its contents or a backup that it builds on, or has a damaged manifest, cannot be used, by id
  */
 public record Listing(List<Manifest> backups, Map<String, String> unreadable) {
     /** The backup meant when none is named. It is never a guess among deployments, nor a silent step back in time. */

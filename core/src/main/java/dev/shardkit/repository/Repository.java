@@ -75,11 +75,13 @@ public final class Repository {
 
     public Mono<Listing> list() {
         Map<String, String> unreadable = Collections.synchronizedMap(new TreeMap<>());
+        Mono<Set<String>> folders = names(Layout.DATA).cache();
         return ids().flatMapIterable(Function.identity())
                 .flatMap(
                         id -> manifest(id)
                                 .delayUntil(manifest ->
                                         storage.size(manifest.contents().name()))
+                                .delayUntil(manifest -> folders.doOnNext(present -> requireUsed(manifest, present)))
                                 .onErrorResume(ShardkitException.class, e -> {
                                     unreadable.put(id, Words.message(e));
                                     return Mono.empty();
@@ -87,6 +89,15 @@ public final class Repository {
                         PARALLEL_READS)
                 .collectSortedList(Manifest.OLDEST_FIRST)
                 .map(backups -> new Listing(backups, unreadable));
+    }
+
+    private void requireUsed(Manifest backup, Set<String> folders) {
+        for (String used : backup.chain().uses()) {
+            if (!folders.contains(used)) {
+                throw new ShardkitException("Backup " + backup.id() + " needs the files of backup " + used + ", and "
+                        + storage.locate(Layout.data(used)) + " is missing.");
+            }
+        }
     }
 
     /** @param backup an id, or its start or end if no other has that; null for the latest */
