@@ -46,6 +46,10 @@ record ServerLauncher(
         if (!role.isEntry()) {
             command.add(role == Role.CONFIG ? "--configsvr" : "--shardsvr");
         }
+        // As a parameter alone, it is overwritten by the default of the option.
+        if (spec.parameters().containsKey("syncdelay")) {
+            command.add("--syncdelay=" + spec.parameters().get("syncdelay"));
+        }
         command.addAll(commonOptions(spec.parameters()));
         return Blocking.run(() -> workspace.makeFolder(data)).then(listen(role, setName, index, name, command));
     }

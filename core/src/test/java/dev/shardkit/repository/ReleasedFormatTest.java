@@ -2,6 +2,7 @@ package dev.shardkit.repository;
 
 import static dev.shardkit.bson.Documents.doc;
 import static dev.shardkit.bson.Documents.raw;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.shardkit.bson.Batch;
@@ -10,22 +11,27 @@ import dev.shardkit.catalog.Definition;
 import dev.shardkit.catalog.Kind;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.Selection;
+import dev.shardkit.export.Export;
+import dev.shardkit.export.ExportRequest;
+import dev.shardkit.export.Format;
 import dev.shardkit.routing.Key;
 import dev.shardkit.routing.ShardKey;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.verify.Verify;
 import dev.shardkit.verify.VerifyRequest;
+import java.io.ByteArrayOutputStream;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.RawBsonDocument;
 import org.junit.jupiter.api.Test;
 
-/** A repository that format 1 wrote. It is never made again: every later release has to read it as it is. */
+/** Repositories that format 1 wrote. They are never made again: every later release has to read them as they are. */
 class ReleasedFormatTest {
     @Test
     void formatOneOpensWhole() throws URISyntaxException {
@@ -82,5 +88,42 @@ class ReleasedFormatTest {
         assertThat(documents.apply(backup.accounts(Namespace.ROLES)))
                 .extracting(role -> Documents.text(role, "_id"))
                 .containsExactly("fixture.clerk");
+    }
+
+    @Test
+    void formatOneGivesEachLinkOfAChain() throws URISyntaxException {
+        String location =
+                Path.of(getClass().getResource("/format-1-layers").toURI()).toString();
+        List<Manifest> chain =
+                Repository.using(location, Repository::list).block().backups();
+        BiFunction<Integer, String, List<String>> lines = (link, collection) -> {
+            ByteArrayOutputStream out = new ByteArrayOutputStream();
+            ExportRequest request = ExportRequest.of(location, new Namespace("fixture", collection))
+                    .withBackup(chain.get(link).id())
+                    .withFormat(Format.RELAXED);
+            Export.run(request, out, JobListener.SILENT).block();
+            return out.toString(UTF_8).replace("\"", "").lines().toList();
+        };
+
+        assertThat(chain).extracting(Manifest::layered).containsExactly(false, true, true);
+        assertThat(chain.get(2).chain().parent()).isEqualTo(chain.get(1).id());
+        assertThat(chain.get(2).chain().uses())
+                .containsExactlyInAnyOrder(chain.get(0).id(), chain.get(1).id());
+        assertThat(Verify.run(VerifyRequest.of(location), JobListener.SILENT)
+                        .block()
+                        .tally()
+                        .documents())
+                .isEqualTo(10);
+        assertThat(lines.apply(0, "orders")).hasSize(5);
+        assertThat(lines.apply(1, "orders"))
+                .containsExactlyInAnyOrder("{_id:2,n:2,paid:true}", "{_id:3,n:3}", "{_id:4,n:4}");
+        assertThat(lines.apply(2, "orders"))
+                .containsExactlyInAnyOrder(
+                        "{_id:1.0,n:1}", "{_id:2,n:2,paid:true}", "{_id:2,n:9}", "{_id:3,n:3}", "{_id:4,n:4}");
+        assertThat(lines.apply(1, "log")).containsExactly("{_id:3}", "{_id:1,tags:[a,b]}", "{_id:2}");
+        assertThat(lines.apply(2, "log")).containsExactly("{_id:1,tags:[a,b]}", "{_id:2}", "{_id:0}");
+        assertThat(lines.apply(2, "readings"))
+                .containsExactly("{at:{$date:1970-01-01T00:00:01Z},_id:1}", "{at:{$date:1970-01-01T00:00:02Z},_id:2}");
+        assertThat(lines.apply(2, "same")).containsExactly("{_id:1}");
     }
 }

@@ -1,6 +1,6 @@
 package dev.shardkit.it.faults;
 
-import static dev.shardkit.it.faults.Setup.admin;
+import static dev.shardkit.bson.Documents.doc;
 import static dev.shardkit.it.faults.Setup.shardInTwo;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -60,22 +60,7 @@ record Bank(MongoClient client) {
     /** Moves one of the middle eighths to the shard that does not have it. */
     void migrateAtRandom() {
         int min = ThreadLocalRandom.current().nextInt(2, 6) * COUNT / 8;
-        Object uuid = Setup.collection(client, "config.collections")
-                .find(Filters.eq(ACCOUNTS))
-                .first()
-                .get("uuid");
-        String owner = Setup.collection(client, "config.chunks")
-                .find(Filters.and(Filters.eq("uuid", uuid), Filters.lte("min", new Document("_id", min))))
-                .sort(new Document("min", -1))
-                .first()
-                .getString("shard");
-        admin(
-                client,
-                "{moveRange: '%s', min: {_id: %s}, max: {_id: %s}, toShard: '%s'}",
-                ACCOUNTS,
-                min,
-                min + COUNT / 8,
-                owner.equals("shard0") ? "shard1" : "shard0");
+        Setup.moveAway(client, ACCOUNTS, doc("_id", min), doc("_id", min + COUNT / 8));
     }
 
     static void assertWhole(Folder repository, String backup, String description) {

@@ -92,6 +92,9 @@ class CatalogChangeIT {
 
             for (Job<Manifest> backup : List.of(direct, routed)) {
                 State stored = stored(repository, backup.result().id());
+                assertThat(backup.notices())
+                        .as("only what was touched is read again")
+                        .noneMatch(notice -> notice.contains("Starting again"));
                 assertThat(states.contains(stored))
                         .as(
                                 "%s holds %s with the indexes %s and keys %s, after %s",
@@ -106,7 +109,7 @@ class CatalogChangeIT {
         assertThat(repository.strays()).isEmpty();
     }
 
-    /** Each is atomic, so a backup that starts again can hold the state after any of them. */
+    /** Each is atomic, so a backup that takes a later snapshot can hold the state after any of them. */
     private static List<Runnable> steps(Change change, String name) {
         MongoClient client = cluster.client();
         MongoCollection<Document> sharded = Setup.collection(client, name + ".sharded");

@@ -13,6 +13,8 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
@@ -36,20 +38,53 @@ record Folder(Path root) {
                 .orElseThrow();
     }
 
-    /** A collection's documents, by their numeric {@code _id}. */
+    /** A collection's documents, by their numeric {@code _id}. It must have no layer of events. */
     List<RawBsonDocument> documents(String backup, String namespace) {
+        ToLongFunction<RawBsonDocument> id =
+                document -> document.getNumber("_id").longValue();
         List<RawBsonDocument> documents = new ArrayList<>();
         String current = "";
         for (RawBsonDocument entry : contents(backup)) {
-            if (text(entry, "record").equals("collection")) {
+            String record = text(entry, "record");
+            if (record.equals("collection")) {
                 current = namespace(entry);
-            } else if (text(entry, "record").equals("segment") && current.equals(namespace)) {
+            } else if (record.equals("keys") && current.equals(namespace)) {
+                Set<Long> replaced =
+                        read(text(entry, "name")).stream().map(id::applyAsLong).collect(Collectors.toSet());
+                documents.removeIf(document -> replaced.contains(id.applyAsLong(document)));
+            } else if (record.equals("segment") && current.equals(namespace)) {
                 documents.addAll(read(text(entry, "name")));
             }
         }
-        documents.sort(
-                Comparator.comparingLong(document -> document.getNumber("_id").longValue()));
+        documents.sort(Comparator.comparingLong(id));
         return documents;
+    }
+
+    /** The files of keys and documents that a backup names, its own and those of earlier ones. */
+    List<String> files(String backup) {
+        return Stream.concat(records(backup, "keys"), records(backup, "segment"))
+                .map(file -> text(file, "name"))
+                .toList();
+    }
+
+    /** The files of the ranges of a database that unfinished backups have saved as done. */
+    List<String> savedRanges(String database) {
+        List<String> files = new ArrayList<>();
+        for (String backup : names("data")) {
+            String progress = "data/" + backup + "/progress";
+            String current = "";
+            for (RawBsonDocument entry :
+                    Files.exists(root.resolve(progress)) ? read(progress) : List.<RawBsonDocument>of()) {
+                if (text(entry, "record").equals("collection")) {
+                    current = text(entry, "database");
+                } else if (entry.get("segment") instanceof BsonDocument file
+                        && text(entry, "record").equals("range")
+                        && current.equals(database)) {
+                    files.add(text(file, "name"));
+                }
+            }
+        }
+        return files;
     }
 
     /** The files and folders that no backup needs. */
@@ -57,7 +92,7 @@ record Folder(Path root) {
         Set<String> needed = new HashSet<>(List.of("", "shardkit.json", "backups", "data", "locks"));
         for (String backup : backups()) {
             needed.addAll(List.of("backups/" + backup, "data/" + backup, "data/" + backup + "/contents"));
-            records(backup, "segment").forEach(segment -> needed.add(text(segment, "name")));
+            needed.addAll(files(backup));
         }
         try (Stream<Path> all = Files.walk(root)) {
             return all.map(path -> root.relativize(path).toString())

@@ -74,18 +74,38 @@ class InterruptedBackupIT {
                 .contains(earlier)
                 .doesNotContain(killed);
         Cli.run("verify", "--repo", repository).succeeded();
-        Launched.shardkit(slowBackup(repository))
-                .result()
-                .succeeded()
-                .said("Cleaned up after the interrupted backup " + killed);
+        // Which of the two depends on whether it had saved its progress yet.
+        assertThat(Launched.shardkit(slowBackup(repository))
+                        .result()
+                        .succeeded()
+                        .err())
+                .containsPattern("(Cleaned up after|Resuming) the interrupted backup " + killed);
 
         assertOnlyWholeBackups(2);
     }
 
     @Test
+    void aKilledBackupIsResumedOnlyByOneOfItsSelectionAndOnlyIfItsFilesAreThere() throws IOException {
+        try (Launched backup = Launched.shardkit(backup(repository, "500kB"))) {
+            backup.await(() -> !repository.savedRanges("interrupted").isEmpty());
+        }
+        List<String> saved = repository.savedRanges("interrupted");
+
+        assertThat(Cli.run(backup(repository), "--exclude", "interrupted.other")
+                        .succeeded()
+                        .err())
+                .doesNotContain("interrupted backup");
+        assertThat(repository.savedRanges("interrupted")).isEqualTo(saved);
+
+        Files.write(repository.root().resolve(saved.get(0)), new byte[1]);
+        Cli.run(backup(repository)).succeeded().said("Cannot resume the interrupted backup");
+        assertOnlyWholeBackups(2);
+    }
+
+    @Test
     void sigtermLeavesNothing() {
-        try (Launched backup = Launched.shardkit(slowBackup(repository))) {
-            backup.await(repository::hasUncommittedSegment);
+        try (Launched backup = Launched.shardkit(backup(repository, "500kB"))) {
+            backup.await(() -> !repository.savedRanges("interrupted").isEmpty());
             backup.signal("TERM");
 
             assertThat(backup.result().said("Stopping").exitCode()).isNotZero();
@@ -176,7 +196,7 @@ class InterruptedBackupIT {
     /** A lease takes a quarter of an hour to lapse, and a dead process's lock has the same effect at once. */
     private void takeForDead() throws IOException {
         Files.write(onlyLock(repository), deadWritersLock);
-        Cli.run(backup(repository)).succeeded().said("Cleaned up");
+        assertThat(Cli.run(backup(repository)).succeeded().err()).containsAnyOf("Cleaned up", "Resuming");
     }
 
     private void assertOnlyWholeBackups(int count) {
@@ -202,8 +222,12 @@ class InterruptedBackupIT {
     }
 
     private static List<Object> slowBackup(Folder repository) {
+        return backup(repository, "2MB");
+    }
+
+    private static List<Object> backup(Folder repository, String rate) {
         List<Object> command = new ArrayList<>(backup(repository));
-        command.addAll(List.of("--max-rate", "2MB", "--range-size", "500kB", "--parallel", 1));
+        command.addAll(List.of("--max-rate", rate, "--range-size", "500kB", "--parallel", 1));
         return command;
     }
 }

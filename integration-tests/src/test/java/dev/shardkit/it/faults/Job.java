@@ -37,6 +37,10 @@ final class Job<T> implements JobListener, AutoCloseable {
         BackupRequest request = BackupRequest.of(Connection.to(uri), repository.toString())
                 .withSelection(Selection.of(List.of(include), List.of()))
                 .withReading(reading);
+        return backup(request);
+    }
+
+    static Job<Manifest> backup(BackupRequest request) {
         return new Job<>(listener -> Backup.run(request, listener));
     }
 
@@ -64,6 +68,10 @@ final class Job<T> implements JobListener, AutoCloseable {
         return notices;
     }
 
+    List<String> phases() {
+        return phases;
+    }
+
     void awaitPhase(String name) {
         awaitWhileRunning(() -> phases.contains(name));
     }
@@ -72,7 +80,7 @@ final class Job<T> implements JobListener, AutoCloseable {
         awaitWhileRunning(() -> bytes.get() >= count);
     }
 
-    private void awaitWhileRunning(Supplier<Boolean> condition) {
+    void awaitWhileRunning(Supplier<Boolean> condition) {
         eventually().until(() -> condition.get() || done());
         if (done()) {
             throw new AssertionError("The job ended before the test could act: " + result());

@@ -1,17 +1,29 @@
 package dev.shardkit.it.faults;
 
+import static dev.shardkit.bson.Documents.doc;
+import static dev.shardkit.it.faults.Setup.admin;
+import static dev.shardkit.it.faults.Setup.eventually;
+import static dev.shardkit.it.faults.Setup.fill;
 import static dev.shardkit.it.faults.Setup.rows;
+import static dev.shardkit.it.faults.Setup.shardInTwo;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.model.Filters;
 import dev.shardkit.cluster.Route;
 import dev.shardkit.it.Cli;
 import dev.shardkit.it.Dump;
 import dev.shardkit.it.cluster.Clusters;
 import dev.shardkit.it.cluster.SandboxCluster;
+import dev.shardkit.repository.Manifest;
 import dev.shardkit.sandbox.SandboxSpec;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.transfer.ReadOptions;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.AfterAll;
@@ -44,6 +56,7 @@ class LeastRolesIT {
         logins = new Logins(cluster);
         logins.create("reader", "backup");
         logins.create("monitor", "backup", "clusterMonitor");
+        logins.create("follower", "backup", "readAnyDatabase", "clusterMonitor");
         logins.create("writer", "restore", "readWriteAnyDatabase", "clusterManager");
         logins.createOnShards("shardReader", "backup");
         logins.createOnShards("shardWriter", "restore");
@@ -72,14 +85,14 @@ class LeastRolesIT {
     }
 
     @Test
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void shardsThatRefuseTheLoginAreReadThroughMongosWithANotice() {
         backUpAndVerify("monitor", "mongos").said("Reading through mongos", "refuses the login", "--shard-user");
     }
 
     @ParameterizedTest
     @EnumSource(names = {"MONGOS", "DIRECT"})
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void aRestoreReplacesEveryKindOfCollection(Route route) {
         shop.change("edition" + EDITIONS.incrementAndGet());
 
@@ -99,6 +112,73 @@ class LeastRolesIT {
 
         shop.dump().assertSameAs(stored);
         assertThat(Setup.debris(cluster.client())).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MONGOS", "DIRECT"})
+    @Tag(Clusters.SIDE_PATH)
+    void anIncrementalNeedsToFollowChangesAndIsOtherwiseAFullBackup(Route route) {
+        List<Object> backup = List.of(
+                "backup",
+                "--incremental",
+                "--repo",
+                folder,
+                "--route",
+                route,
+                "--shard-user",
+                "shardReader",
+                "--json",
+                "--uri");
+        Cli.runWith(SHARD_PASSWORD, backup, logins.uri("monitor")).succeeded();
+        shop.change("edition" + EDITIONS.incrementAndGet());
+
+        Cli.Result layered =
+                Cli.runWith(SHARD_PASSWORD, backup, logins.uri("follower")).succeeded();
+        assertThat(layered.json().getDocument("backup").getString("kind").getValue())
+                .as(layered.err())
+                .isEqualTo("incremental");
+        Cli.run("verify", "--against", cluster.uri(), "--repo", folder, "--users")
+                .succeeded();
+
+        Cli.runWith(SHARD_PASSWORD, backup, logins.uri("monitor"))
+                .succeeded()
+                .said("Taking a full backup, because", "readAnyDatabase");
+    }
+
+    @Test
+    @Tag(Clusters.SIDE_PATH)
+    void outlastingTheSnapshotWindowNeedsToFollowChangesAndOtherwiseFailsClearly() throws Exception {
+        MongoClient client = cluster.client();
+        shardInTwo(client, "slow.rows", 300);
+        fill(client, "slow.rows", 600, "old");
+        Folder refused = new Folder(folder.resolve("refused"));
+        Folder allowed = new Folder(folder.resolve("allowed"));
+        List<Gate> gates = List.of(new Gate(refused), new Gate(allowed));
+        ReadOptions inTurn =
+                ReadOptions.DEFAULT.withRoute(Route.MONGOS).withMaxRate(400_000).withParallel(1);
+        try (Job<Manifest> tooFew = Job.backup(logins.uri("monitor"), gates.get(0), "slow", inTurn);
+                Job<Manifest> enough = Job.backup(logins.uri("follower"), gates.get(1), "slow", inTurn)) {
+            gates.get(0).awaitReachedBy(tooFew);
+            gates.get(1).awaitReachedBy(enough);
+            Callable<Boolean> expired = Setup.snapshotExpired(client, "slow.rows");
+            Setup.collection(client, "slow.rows").deleteOne(Filters.eq(0));
+            Setup.moveAway(client, "slow.rows", doc("_id", 400), doc("_id", 500));
+            setSnapshotWindow(1);
+            eventually().until(() -> admin(client, "{appendOplogNote: 1, data: {}}") != null && expired.call());
+            setSnapshotWindow(300);
+            gates.forEach(Gate::open);
+
+            assertThatThrownBy(tooFew::result)
+                    .isInstanceOf(ShardkitException.class)
+                    .hasMessageContainingAll("outlasted", "readAnyDatabase");
+            assertThat(enough.result().layered()).isTrue();
+            assertThat(allowed.documents(enough.result().id(), "slow.rows")).isEqualTo(rows(client, "slow.rows"));
+        } finally {
+            setSnapshotWindow(300);
+            client.getDatabase("slow").drop();
+        }
+        assertThat(refused.backups()).isEmpty();
+        assertThat(refused.strays()).isEmpty();
     }
 
     @Test
@@ -137,6 +217,14 @@ class LeastRolesIT {
         assertThat(new Folder(folder).backups()).isEmpty();
         shop.dump().assertSameAs(before);
         assertThat(Setup.debris(cluster.client())).isEmpty();
+    }
+
+    private static void setSnapshotWindow(int seconds) {
+        for (String name : cluster.shardNames()) {
+            try (MongoClient shard = cluster.connect(cluster.shardUri(name))) {
+                admin(shard, "{setParameter: 1, minSnapshotHistoryWindowInSeconds: %s}", seconds);
+            }
+        }
     }
 
     private Cli.Result backUpAndVerify(String user, String route, String... options) {

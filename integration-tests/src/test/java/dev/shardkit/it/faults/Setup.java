@@ -1,8 +1,12 @@
 package dev.shardkit.it.faults;
 
+import static dev.shardkit.bson.Documents.doc;
+
+import com.mongodb.MongoCommandException;
 import com.mongodb.MongoNamespace;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.Filters;
 import dev.shardkit.it.cluster.SandboxCluster;
 import dev.shardkit.sandbox.SandboxServer;
 import java.time.Duration;
@@ -10,8 +14,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.Callable;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
+import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
 import org.bson.Document;
 import org.bson.RawBsonDocument;
 
@@ -61,6 +69,54 @@ public final class Setup {
                 "{moveRange: '%s', min: {_id: %s}, max: {_id: {$maxKey: 1}}, toShard: 'shard1'}",
                 namespace,
                 middle);
+    }
+
+    /** Moves a range to the one of two shards that does not have it. */
+    static void moveAway(MongoClient client, String namespace, BsonDocument min, BsonDocument max) {
+        Object uuid = collection(client, "config.collections")
+                .find(Filters.eq(namespace))
+                .first()
+                .get("uuid");
+        String owner = collection(client, "config.chunks")
+                .find(Filters.and(Filters.eq("uuid", uuid), Filters.lte("min", min)))
+                .sort(new Document("min", -1))
+                .first()
+                .getString("shard");
+        client.getDatabase("admin")
+                .runCommand(doc(
+                        "moveRange",
+                        namespace,
+                        "min",
+                        min,
+                        "max",
+                        max,
+                        "toShard",
+                        owner.equals("shard0") ? "shard1" : "shard0"));
+    }
+
+    /** No earlier than any write that this client has had acknowledged. */
+    static BsonTimestamp clusterTime(MongoClient client) {
+        return admin(client, "{ping: 1}").getEmbedded(List.of("$clusterTime", "clusterTime"), BsonTimestamp.class);
+    }
+
+    /** Becomes true once the servers can no longer read this collection as it is now. They must be getting writes. */
+    static Callable<Boolean> snapshotExpired(MongoClient client, String namespace) {
+        MongoNamespace name = new MongoNamespace(namespace);
+        BsonDocument find = doc(
+                "find",
+                name.getCollectionName(),
+                "limit",
+                1,
+                "readConcern",
+                doc("level", "snapshot", "atClusterTime", clusterTime(client)));
+        return () -> {
+            try {
+                client.getDatabase(name.getDatabaseName()).runCommand(find);
+                return false;
+            } catch (MongoCommandException refused) {
+                return Set.of("SnapshotTooOld", "StaleChunkHistory").contains(refused.getErrorCodeName());
+            }
+        };
     }
 
     static MongoCollection<Document> collection(MongoClient client, String namespace) {

@@ -1,10 +1,8 @@
 package dev.shardkit.it.faults;
 
-import static dev.shardkit.it.faults.Setup.admin;
 import static dev.shardkit.it.faults.Setup.fill;
 import static dev.shardkit.it.faults.Setup.rows;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoCollection;
@@ -13,13 +11,9 @@ import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
 import com.mongodb.client.model.Updates;
-import dev.shardkit.cluster.Route;
 import dev.shardkit.it.cluster.Clusters;
-import dev.shardkit.it.cluster.SandboxCluster;
 import dev.shardkit.it.cluster.TestCluster;
 import dev.shardkit.repository.Manifest;
-import dev.shardkit.sandbox.SandboxSpec;
-import dev.shardkit.support.ShardkitException;
 import dev.shardkit.transfer.ReadOptions;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -82,7 +76,7 @@ class SlowBackupIT {
     }
 
     @Test
-    @Tag(Clusters.MAIN_PATH)
+    @Tag(Clusters.SIDE_PATH)
     void aHotCappedCollectionRestoresInOrderAndWithoutGaps() {
         int capacity = 6000;
         client.getDatabase("slow")
@@ -108,41 +102,8 @@ class SlowBackupIT {
                         .boxed()
                         .toList());
         // The server stamps an insert before the delete that makes room for it, and a read can fall between the two.
-        assertThat(ids.size()).isLessThanOrEqualTo(capacity + 1);
+        assertThat(ids.size()).isBetween(capacity, capacity + 1);
         assertThat(ids.get(ids.size() - 1)).isGreaterThanOrEqualTo(capacity);
-        if (cluster.version().startsWith("7.")) {
-            // With no snapshot, the oldest can be pushed out between the look at the newest and the scan.
-            assertThat(ids.get(0))
-                    .as("the oldest, against that after the backup")
-                    .isLessThanOrEqualTo(next.get() - capacity);
-        } else {
-            assertThat(ids.size()).isGreaterThanOrEqualTo(capacity);
-        }
-    }
-
-    @Test
-    void outlastingTheSnapshotWindowFailsClearlyAndLeavesNothing() {
-        try (SandboxCluster brief = Clusters.startPrivate(SandboxSpec.sharded(1))) {
-            fill(brief.client(), "slow.rows", 3000, "old");
-            ReadOptions crawling = ReadOptions.DEFAULT.withMaxRate(30_000);
-            try (Job<Manifest> direct = Job.backup(brief.uri(), folder, "slow", crawling.withRoute(Route.DIRECT));
-                    Job<Manifest> routed = Job.backup(brief.uri(), folder, "slow", crawling.withRoute(Route.MONGOS));
-                    MongoClient shard = brief.connect(brief.shardUri("shard0"));
-                    Repeating clock = new Repeating(() ->
-                            Setup.collection(brief.client(), "other.ticks").insertOne(new Document()))) {
-                direct.awaitBytes(1);
-                routed.awaitBytes(1);
-                admin(shard, "{setParameter: 1, minSnapshotHistoryWindowInSeconds: 1}");
-
-                for (Job<Manifest> backup : List.of(direct, routed)) {
-                    assertThatThrownBy(backup::result)
-                            .isInstanceOf(ShardkitException.class)
-                            .hasMessageContainingAll("outlasted", "minSnapshotHistoryWindowInSeconds");
-                }
-            }
-        }
-        assertThat(new Folder(folder).backups()).isEmpty();
-        assertThat(new Folder(folder).strays()).isEmpty();
     }
 
     private Job<Manifest> backup(ReadOptions reading) {
