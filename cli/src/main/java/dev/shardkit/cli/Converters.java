@@ -4,6 +4,7 @@ import com.mongodb.ReadPreference;
 import dev.shardkit.catalog.NamePattern;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.cluster.Route;
+import dev.shardkit.history.Moment;
 import dev.shardkit.restore.NewKey;
 import dev.shardkit.restore.Rename;
 import java.util.Arrays;
@@ -51,6 +52,13 @@ final class Converters {
                 throw new TypeConversionException("it is not one collection's name. Write it as db.collection.");
             }
             return Namespace.parse(text);
+        }
+    }
+
+    static final class ToMoment extends Parsing<Moment> {
+        @Override
+        Moment parse(String text) {
+            return Moment.parse(text);
         }
     }
 

@@ -27,7 +27,7 @@ import picocli.CommandLine.TypeConversionException;
 
 @Command(
         name = "export",
-        customSynopsis = "shardkit export [BACKUP] NS --repo=FOLDER [--id=ID] [--format=FORMAT]",
+        customSynopsis = "shardkit export [BACKUP] NS --repo=FOLDER [--at=TIME] [--id=ID] [--format=FORMAT]",
         description = "Print one collection of a backup, or one document, with no server.")
 final class ExportCommand extends JobCommand {
     /** As a shell reports a program that SIGPIPE has ended. */
@@ -42,6 +42,9 @@ final class ExportCommand extends JobCommand {
 
     @Mixin
     private final RepositoryOption repository = new RepositoryOption();
+
+    @Mixin
+    private final TimeOption at = new TimeOption();
 
     @Option(
             names = "--id",
@@ -98,7 +101,8 @@ final class ExportCommand extends JobCommand {
                 names.size() == 1 ? null : convert("BACKUP", names.get(0), new Converters.ToBackupId()::convert),
                 convert("NS", names.get(names.size() - 1), new Converters.ToNamespace()::convert),
                 format,
-                id == null ? List.of() : Ids.meanings(id));
+                id == null ? List.of() : Ids.meanings(id),
+                at.moment());
     }
 
     private <T> T convert(String label, String text, Function<String, T> converter) {

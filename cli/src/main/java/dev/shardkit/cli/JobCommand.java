@@ -28,7 +28,7 @@ import reactor.core.publisher.Mono;
 
 /** What all commands share: {@code --json}, progress, the handling of errors, and stopping cleanly on a signal. */
 abstract class JobCommand implements Callable<Integer> {
-    private static final Duration CLEAN_UP_LIMIT = Duration.ofSeconds(60);
+    static final Duration CLEAN_UP_LIMIT = Duration.ofSeconds(60);
 
     @Option(names = "--json", order = 100, description = "Print the result, or the error, as JSON.")
     private boolean json;
@@ -47,6 +47,15 @@ abstract class JobCommand implements Callable<Integer> {
 
     @Override
     public final Integer call() {
+        int code = attempt();
+        ended(code);
+        return code;
+    }
+
+    /** Hears the exit code, once everything is printed. */
+    void ended(int code) {}
+
+    private int attempt() {
         try {
             run();
             return console().out().checkError() ? 1 : exitCode();
@@ -137,7 +146,7 @@ abstract class JobCommand implements Callable<Integer> {
         }
     }
 
-    private static void removeHook(Thread hook) {
+    static void removeHook(Thread hook) {
         try {
             Runtime.getRuntime().removeShutdownHook(hook);
         } catch (IllegalStateException alreadyStopping) {

@@ -23,6 +23,8 @@ import picocli.CommandLine.ParameterException;
         subcommands = {
             BackupCommand.class,
             RestoreCommand.class,
+            FollowCommand.class,
+            ChangesCommand.class,
             ReshardCommand.class,
             ListCommand.class,
             ShowCommand.class,

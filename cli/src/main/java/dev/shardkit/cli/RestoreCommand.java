@@ -28,6 +28,9 @@ final class RestoreCommand extends JobCommand {
     private final RepositoryOption repository = new RepositoryOption();
 
     @Mixin
+    private final TimeOption at = new TimeOption();
+
+    @Mixin
     private final MappingOptions mapping = new MappingOptions();
 
     @Option(
@@ -57,7 +60,8 @@ final class RestoreCommand extends JobCommand {
                 mapping.mapping(),
                 drop,
                 dryRun,
-                route);
+                route,
+                at.moment());
         long started = System.nanoTime();
         RestoreResult result = await(listener -> Restore.run(request, listener));
         report(() -> json(result), () -> print(result, Duration.ofNanos(System.nanoTime() - started)));
@@ -65,18 +69,22 @@ final class RestoreCommand extends JobCommand {
 
     private static BsonDocument json(RestoreResult result) {
         return doc(
-                "backup", Render.json(result.backup()),
-                "dryRun", result.dryRun(),
+                "backup",
+                Render.json(result.backup()),
+                "at",
+                TimeOption.jsonOrNull(result.time()),
+                "dryRun",
+                result.dryRun(),
                 "collections",
-                        result.collections().stream()
-                                .map(each -> Render.json(each.target(), each.tally())
-                                        .append(
-                                                "from",
-                                                new BsonString(each.source().toString()))
-                                        .append("replaced", BsonBoolean.valueOf(each.replaced())))
-                                .toList(),
-                "usersAndRoles", result.accounts(),
-                "notices", result.notices());
+                result.collections().stream()
+                        .map(each -> Render.json(each.target(), each.tally())
+                                .append("from", new BsonString(each.source().toString()))
+                                .append("replaced", BsonBoolean.valueOf(each.replaced())))
+                        .toList(),
+                "usersAndRoles",
+                result.accounts(),
+                "notices",
+                result.notices());
     }
 
     private void print(RestoreResult result, Duration took) {
@@ -91,7 +99,7 @@ final class RestoreCommand extends JobCommand {
                     Render.shardKey(each.target()));
         }
         table.print(console());
-        String what = "backup " + result.backup().id() + ": "
+        String what = "backup " + result.backup().id() + TimeOption.withChanges(result.time()) + ": "
                 + Render.amount(result.collections().size(), result.tally())
                 + (mapping.mapping().accounts() ? ", " + result.accounts() + " users and roles" : "");
         console()

@@ -22,6 +22,9 @@ final class VerifyCommand extends JobCommand {
     @Mixin
     private final RepositoryOption repository = new RepositoryOption();
 
+    @Mixin
+    private final TimeOption at = new TimeOption();
+
     /** Stands for an option given with no value, which an empty value must not pass for. */
     private static final String FROM_ENVIRONMENT = "SHARDKIT_URI";
 
@@ -32,6 +35,9 @@ final class VerifyCommand extends JobCommand {
             fallbackValue = FROM_ENVIRONMENT,
             description = "The deployment to compare. With no value: SHARDKIT_URI.")
     private @Nullable String against;
+
+    @Option(names = "--changes", description = "Also check every byte of the changes that follow recorded.")
+    private boolean changes;
 
     @Mixin
     private final MappingOptions mapping = new MappingOptions();
@@ -55,15 +61,22 @@ final class VerifyCommand extends JobCommand {
                 ? null
                 : connection.to(
                         required(against.equals(FROM_ENVIRONMENT) ? null : against, "--against", "SHARDKIT_URI"), this);
-        VerifyRequest request =
-                new VerifyRequest(repository.location(this), backup.id(), target, mapping.mapping(), reading.options());
+        VerifyRequest request = new VerifyRequest(
+                repository.location(this),
+                backup.id(),
+                target,
+                mapping.mapping(),
+                reading.options(),
+                at.moment(),
+                changes);
         VerifyResult result = await(listener -> Verify.run(request, listener));
         report(
                 () -> json(result),
                 () -> console()
-                        .result("Backup " + result.backup().id() + " is whole"
+                        .result("Backup " + result.backup().id() + TimeOption.withChanges(result.time()) + " is whole"
                                 + (result.compared() ? ", and the deployment equals it: " : ": ")
-                                + Render.amount(result.collections(), result.tally()) + "."));
+                                + Render.amount(result.collections(), result.tally()) + "."
+                                + (changes ? " The recorded changes are whole too." : "")));
     }
 
     @Override
@@ -75,6 +88,8 @@ final class VerifyCommand extends JobCommand {
         return doc(
                 "backup",
                 Render.json(result.backup()),
+                "at",
+                TimeOption.jsonOrNull(result.time()),
                 "compared",
                 result.compared(),
                 "collections",

@@ -4,7 +4,6 @@ import static dev.shardkit.bson.Documents.doc;
 
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.ServerError;
-import dev.shardkit.cluster.Shard;
 import dev.shardkit.repository.BackupWriter;
 import dev.shardkit.repository.Chain;
 import dev.shardkit.repository.Manifest;
@@ -44,7 +43,7 @@ public final class Backup {
         this.cluster = cluster;
         this.repository = repository;
         this.writer = writer;
-        this.origin = origin(cluster).cache();
+        this.origin = Origin.read(cluster).cache();
     }
 
     /**
@@ -180,17 +179,5 @@ public final class Backup {
     private void say(String notice) {
         notices.add(notice);
         listener.notice(notice);
-    }
-
-    private static Mono<Origin> origin(Cluster cluster) {
-        return Mono.zip(
-                cluster.id(),
-                cluster.shards(),
-                (id, shards) -> new Origin(
-                        id,
-                        cluster.toString(),
-                        cluster.topology(),
-                        cluster.version(),
-                        shards.stream().map(Shard::name).toList()));
     }
 }

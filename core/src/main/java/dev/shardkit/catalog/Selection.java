@@ -48,6 +48,29 @@ public record Selection(Set<NamePattern> includes, Set<NamePattern> excludes) {
         return !name.database().equals("config") && matches(name) && !hides(name) && !Entry.isResharding(stored);
     }
 
+    /** Whether the patterns show that it matches every name that the other does. */
+    public boolean covers(Selection other) {
+        boolean included = includes.isEmpty()
+                || includes.contains(NamePattern.parse("*"))
+                || (!other.includes.isEmpty()
+                        && other.includes.stream().allMatch(pattern -> within(pattern, includes)));
+        return included
+                && excludes.stream().allMatch(pattern -> within(pattern, other.excludes) || other.avoids(pattern));
+    }
+
+    private static boolean within(NamePattern pattern, Set<NamePattern> wider) {
+        return wider.contains(pattern)
+                || pattern.onlyDatabase()
+                        .filter(name -> wider.stream().anyMatch(each -> each.covers(name)))
+                        .isPresent();
+    }
+
+    private boolean avoids(NamePattern pattern) {
+        return pattern.onlyDatabase()
+                .flatMap(name -> databases().map(names -> !names.contains(name)))
+                .orElse(false);
+    }
+
     /** The only databases that can have a selected collection; none if that is not known from the patterns. */
     public Optional<List<String>> databases() {
         List<String> named = includes.stream()

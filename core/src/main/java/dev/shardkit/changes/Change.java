@@ -1,20 +1,19 @@
 package dev.shardkit.changes;
 
 import static dev.shardkit.bson.Bytes.int64;
+import static dev.shardkit.bson.Documents.doc;
+import static dev.shardkit.bson.Documents.raw;
 import static java.util.Objects.requireNonNull;
 
 import dev.shardkit.bson.Batch;
-import dev.shardkit.bson.Documents;
-import dev.shardkit.bson.RawBuilder;
 import dev.shardkit.bson.Types;
 import dev.shardkit.bson.Value;
-import java.util.ArrayList;
+import dev.shardkit.catalog.Namespace;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import org.bson.BsonBinary;
 import org.bson.BsonBinarySubType;
-import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -26,38 +25,7 @@ public record Change(RawBsonDocument event) {
 
     /** The events in these batches, with those put together again that {@code $changeStreamSplitLargeEvent} has split. */
     public static Flux<List<Change>> joined(Flux<Batch> batches) {
-        return Flux.defer(() -> {
-            List<RawBsonDocument> fragments = new ArrayList<>();
-            return batches.map(batch -> {
-                List<Change> changes = new ArrayList<>(batch.count());
-                batch.forEach(event -> {
-                    RawBsonDocument whole = event.get("splitEvent") == null
-                            ? event.asDocument()
-                            : join(fragments, event.detach().asDocument());
-                    if (whole != null) {
-                        changes.add(new Change(whole));
-                    }
-                });
-                return changes;
-            });
-        });
-    }
-
-    /** A stream that was opened again may repeat an event's first fragments, or start after them. */
-    private static @Nullable RawBsonDocument join(List<RawBsonDocument> fragments, RawBsonDocument fragment) {
-        BsonDocument split = fragment.getDocument("splitEvent");
-        long number = Documents.number(split, "fragment");
-        if (number == 1) {
-            fragments.clear();
-        }
-        fragments.add(Documents.without(fragment, "splitEvent"));
-        if (number < Documents.number(split, "of") || number != fragments.size()) {
-            return null;
-        }
-        RawBuilder whole = new RawBuilder();
-        fragments.forEach(whole::putAll);
-        fragments.clear();
-        return whole.build();
+        return Flux.defer(() -> batches.map(new Fragments()::join));
     }
 
     public @Nullable Value get(String field) {
@@ -96,6 +64,27 @@ public record Change(RawBsonDocument event) {
                 : new BsonBinary(
                         BsonBinarySubType.UUID_STANDARD,
                         Arrays.copyOfRange(uuid.bytes(), uuid.at() + 5, uuid.at() + uuid.size()));
+    }
+
+    /** As the server stores it. The collection's name is empty for an event on a whole database. */
+    public Namespace namespace() {
+        return namespace(get("ns"));
+    }
+
+    public Namespace renamedTo() {
+        return namespace(get("to"));
+    }
+
+    /** What was done to the collection; empty if the event does not say. */
+    public RawBsonDocument description() {
+        Value description = get("operationDescription");
+        return description == null ? raw(doc()) : description.asDocument();
+    }
+
+    private static Namespace namespace(@Nullable Value name) {
+        Value database = name == null ? null : name.get("db");
+        Value collection = name == null ? null : name.get("coll");
+        return new Namespace(database == null ? "" : database.text(), collection == null ? "" : collection.text());
     }
 
     public boolean isOn(BsonBinary collection) {

@@ -64,7 +64,7 @@ final class Versions {
         Value key = Value.document(event, KEY_AT);
         Value body = Value.document(event, KEY_AT + key.size());
         if (kind == 'i') {
-            held.removeIf(old -> keyPaths.stream().allMatch(path -> same(at(old.document(), path), at(body, path))));
+            held.removeIf(old -> sameKey(old.document(), body));
             add(place, body);
             return;
         }
@@ -79,7 +79,11 @@ final class Versions {
             held.remove(index);
         } else {
             Held old = held.get(index);
-            held.set(index, new Held(old.place(), kind == 'u' ? Diff.apply(body, old.document()) : body));
+            Held changed = new Held(old.place(), kind == 'u' ? Diff.apply(body, old.document()) : body);
+            held.remove(index);
+            // A change of key that is applied again meets its own result.
+            held.removeIf(other -> sameKey(other.document(), changed.document()));
+            held.add(changed);
         }
     }
 
@@ -99,6 +103,10 @@ final class Versions {
             }
         }
         return found;
+    }
+
+    private boolean sameKey(Value a, Value b) {
+        return keyPaths.stream().allMatch(path -> same(at(a, path), at(b, path)));
     }
 
     private long keyFields(Value document) {

@@ -3,9 +3,11 @@ package dev.shardkit.export;
 import dev.shardkit.bson.Documents;
 import dev.shardkit.catalog.Kind;
 import dev.shardkit.catalog.Namespace;
+import dev.shardkit.catalog.Selection;
+import dev.shardkit.catalog.Stored;
+import dev.shardkit.history.PointInTime;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.repository.Repository;
-import dev.shardkit.repository.Sequel;
 import dev.shardkit.repository.State;
 import dev.shardkit.repository.StoredBackup;
 import dev.shardkit.repository.StoredCollection;
@@ -44,15 +46,14 @@ public final class Export {
                 listener,
                 stop -> Repository.using(
                         request.repository(),
-                        repository -> repository
-                                .open(request.backup())
-                                .flatMap(backup -> State.using(
-                                        stop.guard(State.open(
-                                                repository,
-                                                backup,
-                                                List.of(find(backup, request.collection())),
-                                                Sequel.NONE,
-                                                listener)),
+                        repository -> stop.guard(PointInTime.find(
+                                        repository,
+                                        request.backup(),
+                                        request.at(),
+                                        Selection.exactly(Stored.userName(request.collection()))))
+                                .flatMap(point -> State.using(
+                                        stop.guard(point.open(
+                                                List.of(find(point.backup(), request.collection())), listener)),
                                         state -> stop.guard(export(state, request, out, listener))))));
     }
 

@@ -1,6 +1,7 @@
 package dev.shardkit.export;
 
 import dev.shardkit.catalog.Namespace;
+import dev.shardkit.history.Moment;
 import java.util.List;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -11,27 +12,37 @@ import org.jspecify.annotations.Nullable;
  * @param backup its id; null for the latest
  * @param collection {@code db.system.buckets.name} gives a time series as it is stored, instead of its measurements
  * @param ids only the documents whose {@code _id} equals one of these; none for all. See {@link Ids#meanings}
+ * @param at the time whose state is meant, from recorded changes; null for the backup as it is
  */
 public record ExportRequest(
-        String repository, @Nullable String backup, Namespace collection, Format format, List<BsonValue> ids) {
+        String repository,
+        @Nullable String backup,
+        Namespace collection,
+        Format format,
+        List<BsonValue> ids,
+        @Nullable Moment at) {
 
     public ExportRequest {
         ids = List.copyOf(ids);
     }
 
     public static ExportRequest of(String repository, Namespace collection) {
-        return new ExportRequest(repository, null, collection, Format.JSON, List.of());
+        return new ExportRequest(repository, null, collection, Format.JSON, List.of(), null);
     }
 
     public ExportRequest withBackup(@Nullable String backup) {
-        return new ExportRequest(repository, backup, collection, format, ids);
+        return new ExportRequest(repository, backup, collection, format, ids, at);
     }
 
     public ExportRequest withFormat(Format format) {
-        return new ExportRequest(repository, backup, collection, format, ids);
+        return new ExportRequest(repository, backup, collection, format, ids, at);
     }
 
     public ExportRequest withIds(List<BsonValue> ids) {
-        return new ExportRequest(repository, backup, collection, format, ids);
+        return new ExportRequest(repository, backup, collection, format, ids, at);
+    }
+
+    public ExportRequest withAt(@Nullable Moment at) {
+        return new ExportRequest(repository, backup, collection, format, ids, at);
     }
 }

@@ -13,6 +13,7 @@ final class Layout {
     static final String BACKUPS = "backups";
     static final String DATA = "data";
     static final String LOCKS = "locks";
+    static final String CHANGES = "changes";
     static final String CONTENTS = "contents";
 
     private static final Pattern ID = Pattern.compile("\\d{8}T\\d{6}Z-[0-9a-f]{8}");
@@ -40,6 +41,18 @@ final class Layout {
 
     static String data(String id) {
         return DATA + "/" + id;
+    }
+
+    static String recording(String id) {
+        return CHANGES + "/" + id;
+    }
+
+    static String head(String recording) {
+        return recording(recording) + "/head";
+    }
+
+    static String piece(String recording, int number) {
+        return recording(recording) + "/" + number;
     }
 
     static String lock(String id) {

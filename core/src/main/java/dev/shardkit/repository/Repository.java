@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** An open repository. Only {@link #write} changes it. */
+/** An open repository. Only {@link #write} and {@link Recordings#begin} change it. */
 public final class Repository {
     private static final int PARALLEL_READS = 16;
     private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+]*)://.*");
@@ -105,8 +105,16 @@ public final class Repository {
         Mono<Manifest> chosen = backup == null || backup.equalsIgnoreCase("latest")
                 ? list().map(listing -> listing.latest(toString()))
                 : ids().map(ids -> match(backup, ids)).flatMap(this::manifest);
-        return chosen.flatMap(manifest -> store.readAll(manifest.contents(), Contents::decode)
-                .map(contents -> new StoredBackup(manifest, contents)));
+        return chosen.flatMap(this::contentsOf);
+    }
+
+    public Mono<StoredBackup> contentsOf(Manifest manifest) {
+        return store.readAll(manifest.contents(), Contents::decode)
+                .map(contents -> new StoredBackup(manifest, contents));
+    }
+
+    public Recordings recordings() {
+        return new Recordings(storage, store);
     }
 
     /** Fails, naming the file, if it is missing or is not what was written. */

@@ -13,6 +13,7 @@ import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Query;
 import dev.shardkit.cluster.Shard;
+import dev.shardkit.history.PointInTime;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.repository.Repository;
 import dev.shardkit.repository.State;
@@ -31,19 +32,23 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
 import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
  * A restore as worked out from the backup and the target, before anything is changed.
  *
+ * @param time up to which recorded changes are applied
  * @param shards those that may be given chunks
  * @param zoned the stored names that have zone ranges on the target, whether or not a collection has them
  * @param existing everything in the databases that it writes to
  */
 record Plan(
         Manifest backup,
+        @Nullable BsonTimestamp time,
         List<Mapping.Mapped> items,
         List<Shard> shards,
         Set<Namespace> zoned,
@@ -53,7 +58,8 @@ record Plan(
         List<String> notices) {
     private static final int PARALLEL_QUERIES = 8;
 
-    static Mono<Plan> make(Repository repository, StoredBackup backup, Cluster cluster, Mapping mapping) {
+    static Mono<Plan> make(Repository repository, PointInTime point, Cluster cluster, Mapping mapping) {
+        StoredBackup backup = point.backup();
         List<Mapping.Mapped> items = mapping.apply(backup, cluster.topology());
         Mono<Map<Namespace, Listed>> existing = Flux.fromIterable(items)
                 .map(item -> item.name().database())
@@ -77,6 +83,7 @@ record Plan(
                     return Irreplaceable.among(items, read.getT2(), cluster)
                             .map(irreplaceable -> new Plan(
                                     backup.manifest(),
+                                    point.time(),
                                     items,
                                     shards,
                                     read.getT5(),
@@ -116,6 +123,7 @@ record Plan(
                 .collect(Collectors.toMap(StoredCollection::name, Function.identity()));
         return new Plan(
                 backup,
+                time,
                 items.stream()
                         .map(item -> new Mapping.Mapped(
                                 requireNonNull(flat.get(item.source().name())), item.target()))
@@ -144,6 +152,8 @@ record Plan(
                     return doc(
                             "backup",
                             backup.id(),
+                            "time",
+                            time,
                             "source",
                             item.source().name().toString(),
                             "target",

@@ -6,8 +6,8 @@ import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Faults;
 import dev.shardkit.cluster.Route;
 import dev.shardkit.cluster.Shard;
+import dev.shardkit.history.PointInTime;
 import dev.shardkit.repository.Repository;
-import dev.shardkit.repository.Sequel;
 import dev.shardkit.repository.State;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
@@ -53,22 +53,22 @@ public final class Restore {
 
     private static Mono<RestoreResult> run(
             RestoreRequest request, JobListener listener, Stop stop, Repository repository) {
-        return repository
-                .open(request.backup())
-                .flatMap(backup -> Cluster.using(request.target(), cluster -> {
-                    Mono<Plan> planned = stop.guard(Plan.make(repository, backup, cluster, request.mapping()));
+        return stop.guard(PointInTime.find(
+                        repository,
+                        request.backup(),
+                        request.at(),
+                        request.mapping().selection()))
+                .flatMap(point -> Cluster.using(request.target(), cluster -> {
+                    Mono<Plan> planned = stop.guard(Plan.make(repository, point, cluster, request.mapping()));
                     // Working out the layers can take long, so a target without room is refused before that too.
                     return planned.delayUntil(plan -> stop.guard(new Leftovers(cluster, listener).find(plan))
                                     .filter(dead -> dead.stream().noneMatch(each -> each.isFinishedBy(plan)))
                                     .doOnNext(dead -> plan.requireRoom(request.drop())))
                             .flatMap(plan -> State.using(
-                                    stop.guard(State.open(
-                                            repository,
-                                            backup,
+                                    stop.guard(point.open(
                                             plan.items().stream()
                                                     .map(Mapping.Mapped::source)
                                                     .toList(),
-                                            Sequel.NONE,
                                             listener)),
                                     state -> new Restore(request, listener, stop, state, cluster, plan.on(state))
                                             .run()));
@@ -156,6 +156,11 @@ public final class Restore {
                         item.source().name(), item.target(), item.source().tally(), plan.replaces(item)))
                 .toList();
         return new RestoreResult(
-                plan.backup(), request.dryRun(), restored, plan.accounts().count(), plan.notices());
+                plan.backup(),
+                plan.time(),
+                request.dryRun(),
+                restored,
+                plan.accounts().count(),
+                plan.notices());
     }
 }

@@ -2,6 +2,7 @@ package dev.shardkit.restore;
 
 import dev.shardkit.cluster.Connection;
 import dev.shardkit.cluster.Route;
+import dev.shardkit.history.Moment;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param drop replace collections, and differing users and roles, that the target already has
  * @param dryRun check and report, but change nothing
  * @param route DIRECT writes to the shards themselves; anything else goes through mongos
+ * @param at the time whose state is meant, from recorded changes; null for the backup as it is
  */
 public record RestoreRequest(
         String repository,
@@ -19,28 +21,33 @@ public record RestoreRequest(
         Mapping mapping,
         boolean drop,
         boolean dryRun,
-        Route route) {
+        Route route,
+        @Nullable Moment at) {
     public static RestoreRequest of(String repository, Connection target) {
-        return new RestoreRequest(repository, null, target, Mapping.AS_IS, false, false, Route.AUTO);
+        return new RestoreRequest(repository, null, target, Mapping.AS_IS, false, false, Route.AUTO, null);
     }
 
     public RestoreRequest withBackup(@Nullable String backup) {
-        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route);
+        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route, at);
     }
 
     public RestoreRequest withMapping(Mapping mapping) {
-        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route);
+        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route, at);
     }
 
     public RestoreRequest withDrop(boolean drop) {
-        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route);
+        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route, at);
     }
 
     public RestoreRequest withDryRun(boolean dryRun) {
-        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route);
+        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route, at);
     }
 
     public RestoreRequest withRoute(Route route) {
-        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route);
+        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route, at);
+    }
+
+    public RestoreRequest withAt(@Nullable Moment at) {
+        return new RestoreRequest(repository, backup, target, mapping, drop, dryRun, route, at);
     }
 }

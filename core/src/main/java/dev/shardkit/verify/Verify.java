@@ -2,10 +2,11 @@ package dev.shardkit.verify;
 
 import dev.shardkit.bson.Tally;
 import dev.shardkit.catalog.Namespace;
+import dev.shardkit.changes.Times;
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Connection;
+import dev.shardkit.history.PointInTime;
 import dev.shardkit.repository.Repository;
-import dev.shardkit.repository.Sequel;
 import dev.shardkit.repository.State;
 import dev.shardkit.repository.StoredBackup;
 import dev.shardkit.repository.StoredCollection;
@@ -26,9 +27,10 @@ public final class Verify {
     public static final class Failed extends ShardkitException {
         private final VerifyResult result;
 
-        Failed(VerifyResult result) {
+        Failed(VerifyResult result, boolean changes) {
             super((result.compared() ? "The deployment differs from backup " : "Damage in backup ")
-                    + result.backup().id() + ":\n  " + String.join("\n  ", result.problems()));
+                    + result.backup().id() + (result.time() == null ? "" : " at " + Times.describe(result.time()))
+                    + (changes ? " or the recorded changes" : "") + ":\n  " + String.join("\n  ", result.problems()));
             this.result = result;
         }
 
@@ -41,8 +43,10 @@ public final class Verify {
     private final JobListener listener;
     private final Stop stop;
     private final Repository repository;
+    private final PointInTime point;
 
-    private Verify(VerifyRequest request, JobListener listener, Stop stop, Repository repository) {
+    private Verify(VerifyRequest request, JobListener listener, Stop stop, Repository repository, PointInTime point) {
+        this.point = point;
         this.request = request;
         this.listener = listener;
         this.stop = stop;
@@ -55,15 +59,19 @@ public final class Verify {
                 listener,
                 stop -> Repository.using(
                         request.repository(),
-                        repository -> repository
-                                .open(request.backup())
-                                .flatMap(new Verify(request, listener, stop, repository)::check)));
+                        repository -> stop.guard(PointInTime.find(
+                                        repository,
+                                        request.backup(),
+                                        request.at(),
+                                        request.mapping().selection()))
+                                .flatMap(point -> new Verify(request, listener, stop, repository, point).check())));
     }
 
     /** Working out a collection's layers reads all its files, but stops at the first that is damaged. */
-    private Mono<VerifyResult> check(StoredBackup backup) {
+    private Mono<VerifyResult> check() {
+        StoredBackup backup = point.backup();
         List<StoredCollection> selected = request.mapping().select(backup);
-        Mono<State> opening = State.open(repository, backup, selected, Sequel.NONE, listener)
+        Mono<State> opening = point.open(selected, listener)
                 .onErrorResume(
                         ShardkitException.class,
                         error -> damage(backup, selected)
@@ -90,9 +98,10 @@ public final class Verify {
     private VerifyResult judge(StoredBackup backup, boolean compared, List<String> problems) {
         List<StoredCollection> selected = request.mapping().select(backup);
         Tally tally = selected.stream().map(StoredCollection::tally).reduce(Tally.EMPTY, Tally::plus);
-        VerifyResult result = new VerifyResult(backup.manifest(), selected.size(), tally, compared, problems);
+        VerifyResult result =
+                new VerifyResult(backup.manifest(), point.time(), selected.size(), tally, compared, problems);
         if (!problems.isEmpty()) {
-            throw new Failed(result);
+            throw new Failed(result, request.changes() && !compared);
         }
         return result;
     }
@@ -116,6 +125,11 @@ public final class Verify {
                                         error -> Mono.just(stored.name() + ": " + error.getMessage())))
                         .toList())
                 .flatMap(Function.identity(), PARALLEL_SEGMENTS)
-                .collectSortedList();
+                .sort()
+                .concatWith(
+                        request.changes()
+                                ? RecordingCheck.damage(repository, listener).flatMapIterable(Function.identity())
+                                : Flux.empty())
+                .collectList();
     }
 }

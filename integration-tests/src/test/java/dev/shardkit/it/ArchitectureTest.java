@@ -20,7 +20,8 @@ class ArchitectureTest {
     /** From the top down. A package may use those of its own layer and below. */
     private static final List<List<String>> LAYERS = List.of(
             List.of("cli"),
-            List.of("backup", "restore", "reshard", "verify", "export", "sandbox"),
+            List.of("backup", "follow", "restore", "reshard", "verify", "export", "sandbox"),
+            List.of("history"),
             List.of("transfer", "changes", "repository"),
             List.of("catalog", "routing", "cluster", "spi"),
             List.of("bson", "support"));

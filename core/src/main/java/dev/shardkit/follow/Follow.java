@@ -1,0 +1,215 @@
+package dev.shardkit.follow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.shardkit.catalog.Selection;
+import dev.shardkit.changes.Change;
+import dev.shardkit.changes.ChangeFeed;
+import dev.shardkit.changes.Fragments;
+import dev.shardkit.changes.Recorder;
+import dev.shardkit.changes.Times;
+import dev.shardkit.cluster.Cluster;
+import dev.shardkit.cluster.Faults;
+import dev.shardkit.cluster.ServerError;
+import dev.shardkit.cluster.Topology;
+import dev.shardkit.history.History;
+import dev.shardkit.repository.Origin;
+import dev.shardkit.repository.RecordingWriter;
+import dev.shardkit.repository.Repository;
+import dev.shardkit.support.JobListener;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Stop;
+import dev.shardkit.support.Words;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.bson.BsonTimestamp;
+import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
+
+/** Records a deployment's changes in a repository, so that any time after a backup can be restored. */
+public final class Follow {
+    private static final Duration SETTLE_PAUSE = Duration.ofSeconds(3);
+    private static final Duration STORE_PAUSE = Duration.ofSeconds(5);
+    private static final Duration LAST_SETTLE_LIMIT = Duration.ofSeconds(25);
+    private static final Duration LAG_WARNING = Duration.ofSeconds(30);
+    private static final int CHANGE_STREAM_FATAL = 280;
+
+    private final Selection selection;
+    private final JobListener listener;
+    private final Cluster cluster;
+    private final Repository repository;
+    private final Mono<Void> ending;
+    private final AtomicLong events = new AtomicLong();
+    private volatile BsonTimestamp lost = Times.EARLIEST;
+    private volatile BsonTimestamp settled = Times.EARLIEST;
+    private volatile boolean troubled;
+
+    /** The recording cannot go on, and the next one has to look for its start again. */
+    private static final class Broken extends RuntimeException {}
+
+    private Follow(
+            Selection selection, JobListener listener, Cluster cluster, Repository repository, Mono<Void> ending) {
+        this.selection = selection;
+        this.listener = listener;
+        this.cluster = cluster;
+        this.repository = repository;
+        this.ending = ending;
+    }
+
+    /**
+     * Records until {@code stop} gives a value or completes, and then stores every write acknowledged so far. It sits out
+     * the deployment's faults. Cancelling it is as safe as a crash: the next run goes on from what was stored.
+     */
+    public static Mono<FollowResult> run(FollowRequest request, JobListener listener, Mono<?> stop) {
+        return Stop.job(
+                listener,
+                cancel -> Cluster.using(request.source(), cluster -> {
+                    if (cluster.topology() == Topology.STANDALONE) {
+                        throw new ShardkitException(
+                                cluster
+                                        + " is a standalone server, which keeps no record of its changes. Make it a replica set of one member.");
+                    }
+                    return Repository.creating(
+                            request.repository(),
+                            repository -> cancel.guard(new Follow(
+                                            request.selection(),
+                                            listener,
+                                            cluster,
+                                            repository,
+                                            stop.then().cache())
+                                    .run()));
+                }));
+    }
+
+    private Mono<FollowResult> run() {
+        Mono<Void> recording = Mono.defer(this::attempt)
+                .retryWhen(Retry.from(failures -> failures.concatMap(failure -> sitOut(failure.failure()))));
+        Mono<Void> overdue = ending.then(Mono.delay(LAST_SETTLE_LIMIT))
+                .then(Mono.error(() -> new ShardkitException("Stopped before the latest changes could be stored"
+                        + (hasSettled() ? ": the recording ends at " + Times.describe(settled) : "")
+                        + ". The next run goes on from there, while the oplog still has them.")));
+        return Mono.firstWithSignal(recording, overdue)
+                .then(Mono.fromSupplier(() -> new FollowResult(events.get(), settled)));
+    }
+
+    private Mono<Long> sitOut(Throwable error) {
+        if (error instanceof Broken) {
+            return Mono.just(0L);
+        }
+        // Once it has worked, a server's refusal is more likely to pass than to be a mistake in the command.
+        boolean refusal = error instanceof ServerError
+                && !ServerError.is(ServerError.UNAUTHORIZED).test(error);
+        if (!Faults.passing(error) && !(refusal && hasSettled())) {
+            return Mono.error(error);
+        }
+        waiting(error);
+        return Mono.delay(SETTLE_PAUSE);
+    }
+
+    private Mono<Void> attempt() {
+        return Origin.read(cluster)
+                .flatMap(origin -> ChangeFeed.now(cluster)
+                        .zipWhen(now -> History.read(repository), (now, history) -> {
+                            history.recordings().unreadable().values().forEach(listener::notice);
+                            return Start.choose(history, origin, selection, lost, now);
+                        })
+                        .flatMap(start -> record(origin, start)));
+    }
+
+    private Mono<Void> record(Origin origin, Start start) {
+        RecordingWriter writer =
+                repository.recordings().begin(origin, selection, start.from(), start.previous(), start.gap());
+        Fragments fragments = new Fragments();
+        Relevance relevance = new Relevance(selection);
+        AtomicBoolean announced = new AtomicBoolean();
+        Recorder recorder = new Recorder(
+                cluster,
+                ChangeFeed.ofCluster(cluster, selection, Relevance.stages()),
+                new Recorder.Place(start.from(), null),
+                STORE_PAUSE,
+                run -> {
+                    if (!announced.getAndSet(true)) {
+                        announce(start);
+                    }
+                    List<Change> changes = fragments.join(run.events()).stream()
+                            .filter(relevance::test)
+                            .toList();
+                    return writer.append(changes, run.end().time())
+                            .doOnSuccess(stored -> events.addAndGet(changes.size()));
+                });
+        AtomicReference<Origin> known = new AtomicReference<>(origin);
+        Mono<Void> settling = Mono.defer(() -> {
+            Mono<Boolean> last = Mono.firstWithSignal(
+                    ending.thenReturn(true), Mono.delay(SETTLE_PAUSE).thenReturn(false));
+            return settle(recorder, writer, known)
+                    .thenMany(last.delayUntil(ends -> settle(recorder, writer, known))
+                            .repeat())
+                    .any(Boolean::booleanValue)
+                    .then();
+        });
+        return Mono.firstWithSignal(recorder.run(), settling)
+                .onErrorMap(error -> isHistoryLost(error) && (announced.get() || start.past()), error -> {
+                    lost = start.from();
+                    return new Broken();
+                });
+    }
+
+    private Mono<Void> settle(Recorder recorder, RecordingWriter writer, AtomicReference<Origin> known) {
+        Mono<BsonTimestamp> warning = Mono.delay(LAG_WARNING)
+                .doOnNext(late -> trouble("The recording is more than " + LAG_WARNING.toSeconds() + " s behind."))
+                .then(Mono.never());
+        // The recording goes on while a shard is down, or a transaction stays prepared.
+        Mono<BsonTimestamp> patient = Mono.defer(recorder::settle)
+                .retryWhen(Retry.fixedDelay(Long.MAX_VALUE, SETTLE_PAUSE)
+                        .filter(error -> hasSettled())
+                        .doBeforeRetry(failure -> waiting(failure.failure())));
+        return Mono.firstWithSignal(patient, warning)
+                .flatMap(time -> Origin.read(cluster).flatMap(now -> {
+                    if (Start.removedShards(requireNonNull(known.getAndSet(now)), now) != null) {
+                        throw new Broken();
+                    }
+                    return writer.settle(time, now).doOnSuccess(stored -> settled(time));
+                }));
+    }
+
+    private static boolean isHistoryLost(Throwable error) {
+        return ServerError.is(ServerError.HISTORY_LOST, CHANGE_STREAM_FATAL).test(error);
+    }
+
+    private void announce(Start start) {
+        if (start.gap() != null) {
+            listener.notice("There is a gap before " + Times.describe(start.from()) + ": " + start.gap() + ".");
+        }
+        listener.notice("Recording the changes to " + selection + " on " + cluster + " from "
+                + Times.describe(start.from()) + "."
+                + (start.based()
+                        ? ""
+                        : " No time can be restored from there on until a backup of that selection is taken."));
+    }
+
+    private boolean hasSettled() {
+        return !settled.equals(Times.EARLIEST);
+    }
+
+    private void waiting(Throwable error) {
+        trouble("Waiting for " + cluster + ": " + Words.reason(error));
+    }
+
+    private void trouble(String message) {
+        if (!troubled) {
+            listener.notice(message);
+        }
+        troubled = true;
+    }
+
+    private void settled(BsonTimestamp time) {
+        settled = time;
+        if (troubled) {
+            listener.notice("The recording has caught up.");
+        }
+        troubled = false;
+    }
+}

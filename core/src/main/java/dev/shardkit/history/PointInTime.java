@@ -1,0 +1,202 @@
+package dev.shardkit.history;
+
+import dev.shardkit.catalog.Namespace;
+import dev.shardkit.catalog.Selection;
+import dev.shardkit.changes.Times;
+import dev.shardkit.repository.Manifest;
+import dev.shardkit.repository.Repository;
+import dev.shardkit.repository.Sequel;
+import dev.shardkit.repository.State;
+import dev.shardkit.repository.StoredBackup;
+import dev.shardkit.repository.StoredCollection;
+import dev.shardkit.support.JobListener;
+import dev.shardkit.support.ShardkitException;
+import dev.shardkit.support.Words;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+import org.bson.BsonTimestamp;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/** What a deployment held at one time: a backup, and perhaps recorded changes to apply on top of it. */
+public final class PointInTime {
+    private final Repository repository;
+    private final StoredBackup backup;
+    private final @Nullable BsonTimestamp time;
+    private final Sequel sequel;
+
+    private PointInTime(Repository repository, StoredBackup backup, @Nullable BsonTimestamp time, Sequel sequel) {
+        this.repository = repository;
+        this.backup = backup;
+        this.time = time;
+        this.sequel = sequel;
+    }
+
+    /**
+     * Fails, naming the nearest times that would do, unless the wanted collections can be had exactly as they were.
+     *
+     * @param backup the one to start from; null for the latest, or the latest that leads to {@code at}
+     * @param at none for the backup as it is
+     */
+    public static Mono<PointInTime> find(
+            Repository repository, @Nullable String backup, @Nullable Moment at, Selection wanted) {
+        if (at == null) {
+            return repository.open(backup).map(stored -> new PointInTime(repository, stored, null, Sequel.NONE));
+        }
+        return History.read(repository).flatMap(history -> {
+            Mono<List<Manifest>> candidates = backup == null || backup.equalsIgnoreCase("latest")
+                    ? Mono.fromSupplier(history::onlySeries)
+                    : repository.open(backup).map(stored -> List.of(stored.manifest()));
+            return candidates.flatMap(backups -> new Search(repository, history, backups, wanted).find(at));
+        });
+    }
+
+    /** The collections as they were then. Their documents are still those of the backup: see {@link #open}. */
+    public StoredBackup backup() {
+        return backup;
+    }
+
+    /** None if no time was asked for. */
+    public @Nullable BsonTimestamp time() {
+        return time;
+    }
+
+    /**
+     * Applies the changes.
+     *
+     * @param chosen those of the wanted collections in {@link #backup} that will be read
+     */
+    public Mono<State> open(List<StoredCollection> chosen, JobListener listener) {
+        return Mono.defer(() -> {
+            if (time != null) {
+                List<Namespace> unseen = chosen.stream()
+                        .map(StoredCollection::name)
+                        .filter(name -> name.database().equals("admin"))
+                        .toList();
+                if (!unseen.isEmpty()) {
+                    listener.notice("No change stream shows the admin database, so these are as in the backup: "
+                            + Words.some(unseen) + ".");
+                }
+                listener.notice("Using backup " + backup.manifest().id() + " with the changes up to "
+                        + Times.describe(time) + ".");
+                listener.phase("Reading changes", 0);
+            }
+            return State.open(repository, backup, chosen, sequel, listener);
+        });
+    }
+
+    /** @param backups of one deployment and selection, oldest first */
+    private record Search(Repository repository, History history, List<Manifest> backups, Selection wanted) {
+        Mono<PointInTime> find(Moment at) {
+            if (backups.get(0).clusterTime() == null) {
+                throw new ShardkitException("Backup " + backups.get(0).id()
+                        + " is of a standalone server, whose changes cannot be recorded. Leave --at out.");
+            }
+            List<Timeline> lines = history.timelinesOf(backups.get(0));
+            BsonTimestamp time = at.equals(Moment.LATEST) ? latest(lines) : at.time();
+            for (int index = backups.size() - 1; index >= 0; index--) {
+                Manifest base = backups.get(index);
+                if (time.equals(base.clusterTime())) {
+                    return repository
+                            .contentsOf(base)
+                            .map(stored -> new PointInTime(repository, stored, time, Sequel.NONE));
+                }
+                for (Timeline line : lines) {
+                    if (line.continues(base)
+                            && Times.before(Periods.timeOf(base), time)
+                            && !Times.before(line.settled(), time)) {
+                        return repository.contentsOf(base).flatMap(stored -> replay(stored, line, time));
+                    }
+                }
+            }
+            return refuse(time, null);
+        }
+
+        /** Never a silent step back in time. */
+        private BsonTimestamp latest(List<Timeline> lines) {
+            if (!history.recordings().unreadable().isEmpty()) {
+                throw new ShardkitException(
+                        "The latest time is not known for sure. Name one (see shardkit list)." + history.damage());
+            }
+            return lines.stream()
+                    .map(Timeline::settled)
+                    .reduce(Periods.timeOf(backups.get(backups.size() - 1)), Times::max);
+        }
+
+        private Mono<PointInTime> replay(StoredBackup base, Timeline line, BsonTimestamp time) {
+            BsonTimestamp start = Times.next(Periods.timeOf(base.manifest()));
+            Lineage lineage = new Lineage(line.first());
+            AtomicBoolean rebased = new AtomicBoolean();
+            Runnable rebase = () -> {
+                if (!rebased.getAndSet(true)) {
+                    lineage.rebase(base);
+                }
+            };
+            return line.catalog(time)
+                    .doOnNext(change -> {
+                        if (!Times.before(change.time(), start)) {
+                            rebase.run();
+                        }
+                        lineage.apply(change);
+                    })
+                    .then(Mono.fromRunnable(rebase))
+                    .then(Mono.defer(() -> requireExact(lineage, time)))
+                    .then(Straddlers.at(line, start, time))
+                    .map(straddlers -> new PointInTime(
+                            repository,
+                            new StoredBackup(base.manifest(), lineage.contents()),
+                            time,
+                            new Sequel(
+                                    line.events(start, straddlers.last()),
+                                    change -> change.isWrite()
+                                                    && (!Times.before(time, change.time())
+                                                            || straddlers.include(change))
+                                            ? lineage.target(change, wanted::matches)
+                                            : null)));
+        }
+
+        private Mono<PointInTime> requireExact(Lineage lineage, BsonTimestamp time) {
+            String why = lineage.flaws().entrySet().stream()
+                    .filter(flaw -> wanted.matches(flaw.getKey()))
+                    .map(flaw -> flaw.getKey() + ": " + flaw.getValue())
+                    .collect(Collectors.joining("; "));
+            return why.isEmpty() ? Mono.empty() : refuse(time, why + ". With --exclude, the other collections can");
+        }
+
+        /** A backup can be restored at its own time, whatever was recorded. */
+        private Mono<PointInTime> refuse(BsonTimestamp time, @Nullable String reason) {
+            return history.periods(backups).flatMap(periods -> {
+                NavigableSet<BsonTimestamp> ends = new TreeSet<>();
+                backups.forEach(backup -> ends.add(Periods.timeOf(backup)));
+                periods.stream()
+                        .filter(Period::restorable)
+                        .forEach(period -> ends.addAll(List.of(period.from(), period.to())));
+                BsonTimestamp earlier = ends.lower(time);
+                BsonTimestamp later = ends.higher(time);
+                String why = Optional.ofNullable(reason)
+                        .or(() -> periods.stream()
+                                .filter(period ->
+                                        !Times.before(time, period.from()) && !Times.before(period.to(), time))
+                                .findFirst()
+                                .map(Period::gap))
+                        .orElse(
+                                earlier == null
+                                        ? "it is before backup "
+                                                + backups.get(0).id()
+                                        : "no recorded changes lead up to it");
+                return Mono.error(new ShardkitException(Times.describe(time) + " cannot be restored: " + why + "."
+                        + nearest("earlier", earlier) + nearest("later", later) + history.damage()));
+            });
+        }
+
+        private static String nearest(String side, @Nullable BsonTimestamp time) {
+            return time == null
+                    ? ""
+                    : "\n  The nearest " + side + " time is in " + Times.instant(time) + ": --at " + Times.exact(time);
+        }
+    }
+}

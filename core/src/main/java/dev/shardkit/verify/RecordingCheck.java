@@ -1,0 +1,64 @@
+package dev.shardkit.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.shardkit.changes.Times;
+import dev.shardkit.repository.Head;
+import dev.shardkit.repository.Recording;
+import dev.shardkit.repository.Recordings;
+import dev.shardkit.repository.Repository;
+import dev.shardkit.support.JobListener;
+import dev.shardkit.support.ShardkitException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Reads every byte of a repository's recorded changes. */
+final class RecordingCheck {
+    private static final int PARALLEL_PIECES = 4;
+
+    private RecordingCheck() {}
+
+    /** A sentence for each object that is missing or damaged. */
+    static Mono<List<String>> damage(Repository repository, JobListener listener) {
+        Recordings recordings = repository.recordings();
+        return recordings.list().flatMap(found -> {
+            if (found.all().isEmpty() && found.unreadable().isEmpty()) {
+                return Mono.just(List.of(repository + " holds no recorded changes."));
+            }
+            listener.phase(
+                    "Checking the recorded changes",
+                    found.all().stream().mapToLong(Recording::storedBytes).sum());
+            return Flux.fromIterable(found.all())
+                    .concatMap(recording -> recordings.head(recording.id()).flatMapIterable(Head::pieces), 0)
+                    .flatMap(
+                            piece -> repository
+                                    .read(piece.segment())
+                                    .then(Mono.<String>empty())
+                                    .onErrorResume(
+                                            ShardkitException.class,
+                                            error -> Mono.just("The changes from " + Times.instant(piece.from())
+                                                    + " to " + Times.instant(piece.to()) + ": " + error.getMessage()))
+                                    .doOnTerminate(() ->
+                                            listener.advance(piece.segment().size())),
+                            PARALLEL_PIECES)
+                    .concatWith(Flux.fromIterable(found.unreadable().values()))
+                    .concatWith(Flux.fromIterable(vanished(repository, found)))
+                    .collectSortedList();
+        });
+    }
+
+    /** Whole recordings, which only those that continue them know of. */
+    private static List<String> vanished(Repository repository, Recordings.Found found) {
+        Set<String> present = new HashSet<>(found.unreadable().keySet());
+        found.all().forEach(recording -> present.add(recording.id()));
+        return found.all().stream()
+                .filter(recording -> recording.previous() != null && !present.contains(recording.previous()))
+                .map(recording -> "The changes before " + Times.instant(recording.from()) + ": "
+                        + repository.recordings().locate(requireNonNull(recording.previous())) + " is missing.")
+                .distinct()
+                .toList();
+    }
+}
