@@ -60,7 +60,7 @@ final class CappedEvents {
                         && change.isOn(requireNonNull(collection.uuid()))
                         && change.time().compareTo(after) > 0)
                 .<Batch>handle((change, sink) -> {
-                    open.add(Value.of(change.event()).withoutFirstField());
+                    open.add(Value.of(change.event()).withoutId());
                     if (open.length() >= BATCH_BYTES) {
                         sink.next(open.take());
                     }

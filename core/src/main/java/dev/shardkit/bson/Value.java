@@ -115,12 +115,17 @@ public final class Value {
         return Arrays.copyOfRange(bytes, at, at + size());
     }
 
-    /** This document from its second field on. The end of the first is overwritten, so this value is used up. */
-    public Value withoutFirstField() {
-        int value = Bytes.afterCString(bytes, at + 5);
-        int start = value + Types.size(bytes[at + 4], bytes, value) - 4;
-        Bytes.putInt32(bytes, start, size() - (start - at));
-        return document(bytes, start);
+    /** This document without its {@code _id}. The fields before that are moved over it, so this value is used up. */
+    public Value withoutId() {
+        Value id = get(ID);
+        if (id == null) {
+            return this;
+        }
+        int length = 2 + ID.length + id.size();
+        int size = size() - length;
+        System.arraycopy(bytes, at, bytes, at + length, id.at - ID.length - 2 - at);
+        Bytes.putInt32(bytes, at + length, size);
+        return document(bytes, at + length);
     }
 
     public RawBsonDocument asDocument() {

@@ -78,7 +78,7 @@ public final class Recorder {
     }
 
     private Mono<Void> gather(ChangeFeed.Page page) {
-        page.events().forEach(event -> gathered.add(event.withoutFirstField()));
+        page.events().forEach(event -> gathered.add(event.withoutId()));
         boolean due = gathered.length() >= RUN_BYTES
                 || System.nanoTime() - storedAt >= every.toNanos()
                 || awaited.stream()

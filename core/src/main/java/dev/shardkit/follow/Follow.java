@@ -26,6 +26,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.bson.BsonTimestamp;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
 
@@ -35,6 +36,8 @@ public final class Follow {
     private static final Duration STORE_PAUSE = Duration.ofSeconds(5);
     private static final Duration LAST_SETTLE_LIMIT = Duration.ofSeconds(25);
     private static final Duration LAG_WARNING = Duration.ofSeconds(30);
+    private static final Duration REMINDER = Duration.ofMinutes(1);
+    private static final int EVENT_TOO_LARGE = 7_182_500;
     private static final int CHANGE_STREAM_FATAL = 280;
 
     private final Selection selection;
@@ -43,9 +46,10 @@ public final class Follow {
     private final Repository repository;
     private final Mono<Void> ending;
     private final AtomicLong events = new AtomicLong();
-    private volatile BsonTimestamp lost = Times.EARLIEST;
+    private volatile Start.Loss loss = Start.Loss.NONE;
     private volatile BsonTimestamp settled = Times.EARLIEST;
-    private volatile boolean troubled;
+    private volatile @Nullable String trouble;
+    private volatile long toldAt;
 
     /** The recording cannot go on, and the next one has to look for its start again. */
     private static final class Broken extends RuntimeException {}
@@ -90,7 +94,8 @@ public final class Follow {
         Mono<Void> overdue = ending.then(Mono.delay(LAST_SETTLE_LIMIT))
                 .then(Mono.error(() -> new ShardkitException("Stopped before the latest changes could be stored"
                         + (hasSettled() ? ": the recording ends at " + Times.describe(settled) : "")
-                        + ". The next run goes on from there, while the oplog still has them.")));
+                        + ". The next run goes on from there, while the oplog still has them."
+                        + (trouble == null ? "" : "\n" + trouble))));
         return Mono.firstWithSignal(recording, overdue)
                 .then(Mono.fromSupplier(() -> new FollowResult(events.get(), settled)));
     }
@@ -111,11 +116,10 @@ public final class Follow {
 
     private Mono<Void> attempt() {
         return Origin.read(cluster)
-                .flatMap(origin -> ChangeFeed.now(cluster)
-                        .zipWhen(now -> History.read(repository), (now, history) -> {
-                            history.recordings().unreadable().values().forEach(listener::notice);
-                            return Start.choose(history, origin, selection, lost, now);
-                        })
+                .flatMap(origin -> History.read(repository)
+                        .doOnNext(history ->
+                                history.recordings().unreadable().values().forEach(listener::notice))
+                        .flatMap(history -> Start.choose(cluster, history, origin, selection, loss))
                         .flatMap(start -> record(origin, start)));
     }
 
@@ -124,20 +128,20 @@ public final class Follow {
                 repository.recordings().begin(origin, selection, start.from(), start.previous(), start.gap());
         Fragments fragments = new Fragments();
         Relevance relevance = new Relevance(selection);
-        AtomicBoolean announced = new AtomicBoolean();
+        AtomicBoolean delivered = new AtomicBoolean();
+        Mono<Void> announcement = Mono.<Void>fromRunnable(() -> announce(start)).cache();
         Recorder recorder = new Recorder(
                 cluster,
                 ChangeFeed.ofCluster(cluster, selection, Relevance.stages()),
                 new Recorder.Place(start.from(), null),
                 STORE_PAUSE,
                 run -> {
-                    if (!announced.getAndSet(true)) {
-                        announce(start);
-                    }
+                    delivered.set(true);
                     List<Change> changes = fragments.join(run.events()).stream()
                             .filter(relevance::test)
                             .toList();
-                    return writer.append(changes, run.end().time())
+                    return announcement
+                            .then(writer.append(changes, run.end().time()))
                             .doOnSuccess(stored -> events.addAndGet(changes.size()));
                 });
         AtomicReference<Origin> known = new AtomicReference<>(origin);
@@ -145,14 +149,15 @@ public final class Follow {
             Mono<Boolean> last = Mono.firstWithSignal(
                     ending.thenReturn(true), Mono.delay(SETTLE_PAUSE).thenReturn(false));
             return settle(recorder, writer, known)
+                    .then(announcement)
                     .thenMany(last.delayUntil(ends -> settle(recorder, writer, known))
                             .repeat())
                     .any(Boolean::booleanValue)
                     .then();
         });
         return Mono.firstWithSignal(recorder.run(), settling)
-                .onErrorMap(error -> isHistoryLost(error) && (announced.get() || start.past()), error -> {
-                    lost = start.from();
+                .onErrorMap(error -> whyLost(error) != null && (delivered.get() || start.past()), error -> {
+                    loss = new Start.Loss(start.from(), requireNonNull(whyLost(error)));
                     return new Broken();
                 });
     }
@@ -175,8 +180,14 @@ public final class Follow {
                 }));
     }
 
-    private static boolean isHistoryLost(Throwable error) {
-        return ServerError.is(ServerError.HISTORY_LOST, CHANGE_STREAM_FATAL).test(error);
+    /** None unless reading on from the same place can never work. */
+    private static @Nullable String whyLost(Throwable error) {
+        if (ServerError.is(EVENT_TOO_LARGE).test(error)) {
+            return "a change was too large for the server to send";
+        }
+        return ServerError.is(ServerError.HISTORY_LOST, CHANGE_STREAM_FATAL).test(error)
+                ? "the oplog had lost these changes before follow read them"
+                : null;
     }
 
     private void announce(Start start) {
@@ -198,18 +209,20 @@ public final class Follow {
         trouble("Waiting for " + cluster + ": " + Words.reason(error));
     }
 
+    /** Says so at once, and then now and again for as long as it lasts. */
     private void trouble(String message) {
-        if (!troubled) {
+        if (trouble == null || System.nanoTime() - toldAt > REMINDER.toNanos()) {
             listener.notice(message);
+            toldAt = System.nanoTime();
         }
-        troubled = true;
+        trouble = message;
     }
 
     private void settled(BsonTimestamp time) {
         settled = time;
-        if (troubled) {
+        if (trouble != null) {
             listener.notice("The recording has caught up.");
         }
-        troubled = false;
+        trouble = null;
     }
 }

@@ -3,19 +3,23 @@ package dev.shardkit.follow;
 import static java.util.Objects.requireNonNull;
 
 import dev.shardkit.catalog.Selection;
+import dev.shardkit.changes.ChangeFeed;
+import dev.shardkit.changes.Oplogs;
 import dev.shardkit.changes.Times;
+import dev.shardkit.cluster.Cluster;
 import dev.shardkit.history.History;
 import dev.shardkit.history.Timeline;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.repository.Origin;
-import dev.shardkit.repository.Recording;
 import dev.shardkit.support.Words;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /**
  * Where a recording begins.
@@ -29,42 +33,54 @@ record Start(
         @Nullable String previous,
         @Nullable String gap,
         boolean based) {
-    /**
-     * Where the last recording ended; else at the latest backup; else now.
-     *
-     * @param lost the oplog is known not to reach back to this time
-     */
-    static Start choose(History history, Origin origin, Selection selection, BsonTimestamp lost, BsonTimestamp now) {
+    /** The stream could not be read on from this time. */
+    record Loss(BsonTimestamp from, String why) {
+        static final Loss NONE = new Loss(Times.EARLIEST, "");
+    }
+
+    /** A time in the past to start from, and the deployment as it was at a snapshot shortly before. */
+    private record Candidate(Start start, Origin then, BsonTimestamp snapshot) {}
+
+    /** Where the last recording ended; else at the latest backup; else now. */
+    static Mono<Start> choose(Cluster cluster, History history, Origin origin, Selection selection, Loss loss) {
         Optional<Timeline> line = history.timelines().stream()
                 .filter(each -> each.first().series().equals(List.of(origin.id(), selection)))
                 .max(Comparator.comparing(Timeline::until));
-        List<Manifest> backups = history.listing().backups().stream()
-                .filter(backup -> Timeline.fits(origin, selection, backup))
-                .toList();
+        Optional<Manifest> backup = history.listing().backups().stream()
+                .filter(each -> Timeline.fits(origin, selection, each))
+                .reduce((older, newer) -> newer);
         BsonTimestamp until = line.map(Timeline::until).orElse(Times.EARLIEST);
-        String gap = null;
-        if (line.isPresent()) {
-            Recording last = line.get().last();
-            gap = obstacle(last.origin(), until, origin, lost);
-            if (gap == null) {
-                BsonTimestamp first = line.get().first().from();
-                return new Start(
+        List<Candidate> candidates = new ArrayList<>();
+        line.ifPresent(last -> candidates.add(new Candidate(
+                new Start(
                         until,
-                        last.id(),
+                        last.last().id(),
                         null,
-                        backups.stream().anyMatch(backup -> !Times.before(after(backup), first)));
-            }
-        }
-        if (!backups.isEmpty() && Times.before(until, after(backups.get(backups.size() - 1)))) {
-            Manifest latest = backups.get(backups.size() - 1);
-            String obstacle = obstacle(latest.origin(), after(latest), origin, lost);
-            if (obstacle == null) {
-                return new Start(after(latest), null, gap, true);
-            }
-            gap = Objects.requireNonNullElse(gap, obstacle);
-        }
-        // Strictly after the last recording, which would otherwise pass for being continued.
-        return new Start(Times.next(Times.max(now, until)), null, gap, false);
+                        backup.filter(latest -> !Times.before(
+                                        after(latest), last.first().from()))
+                                .isPresent()),
+                last.last().origin(),
+                last.settled())));
+        backup.filter(latest -> Times.before(until, after(latest)))
+                .ifPresent(latest -> candidates.add(new Candidate(
+                        new Start(after(latest), null, null, true),
+                        latest.origin(),
+                        requireNonNull(latest.clusterTime()))));
+        List<String> obstacles = new ArrayList<>();
+        return Flux.fromIterable(candidates)
+                .filterWhen(
+                        candidate -> obstacle(cluster, candidate, origin, loss)
+                                .doOnNext(obstacles::add)
+                                .hasElement()
+                                .map(found -> !found),
+                        1)
+                .next()
+                .map(Candidate::start)
+                // Strictly after the last recording, which would otherwise pass for being continued.
+                .switchIfEmpty(ChangeFeed.now(cluster)
+                        .map(now -> new Start(Times.next(Times.max(now, until)), null, null, false)))
+                .map(start -> new Start(
+                        start.from(), start.previous(), obstacles.isEmpty() ? null : obstacles.get(0), start.based()));
     }
 
     /** Whether it starts in the past, rather than now. */
@@ -80,10 +96,15 @@ record Start(
         return gone.isEmpty() ? null : "the changes on " + Words.some(gone) + " went when that shard was removed";
     }
 
-    private static @Nullable String obstacle(Origin then, BsonTimestamp from, Origin now, BsonTimestamp lost) {
-        return Times.before(lost, from)
-                ? removedShards(then, now)
-                : "the oplog had lost these changes before follow read them";
+    private static Mono<String> obstacle(Cluster cluster, Candidate candidate, Origin now, Loss loss) {
+        if (!Times.before(loss.from(), candidate.start().from())) {
+            return Mono.just(loss.why());
+        }
+        return Mono.justOrEmpty(removedShards(candidate.then(), now))
+                .switchIfEmpty(Oplogs.skip(
+                                cluster, candidate.snapshot(), candidate.then().shards())
+                        .filter(Boolean::booleanValue)
+                        .map(hole -> "the oplog has a hole there, as when disks are put back to an earlier state"));
     }
 
     private static BsonTimestamp after(Manifest backup) {

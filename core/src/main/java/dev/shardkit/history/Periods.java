@@ -146,7 +146,7 @@ final class Periods {
         Optional<Recording> resumed = lines.stream()
                 .map(Timeline::first)
                 .filter(first ->
-                        !Times.before(first.from(), from) && !Times.before(Times.next(Times.next(to)), first.from()))
+                        Times.before(from, first.from()) && !Times.before(Times.next(Times.next(to)), first.from()))
                 .findFirst();
         String why = resumed.map(first -> Objects.toString(first.gap(), "recorded changes are missing")
                         + (Times.before(first.from(), to)
