@@ -1,5 +1,6 @@
 package dev.shardkit.cli;
 
+import dev.shardkit.repository.Location;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -8,7 +9,7 @@ final class RepositoryOption {
     @Option(names = "--repo", paramLabel = "FOLDER", description = "The repository. Default: SHARDKIT_REPO.")
     private @Nullable String location;
 
-    String location(JobCommand command) {
-        return command.required(location, "--repo", "SHARDKIT_REPO");
+    Location location(JobCommand command) {
+        return Location.of(command.required(location, "--repo", "SHARDKIT_REPO"));
     }
 }

@@ -3,6 +3,7 @@ package dev.shardkit.cli;
 import static dev.shardkit.bson.Documents.doc;
 
 import dev.shardkit.cluster.Route;
+import dev.shardkit.repository.Location;
 import dev.shardkit.reshard.FenceChoice;
 import dev.shardkit.reshard.Reshard;
 import dev.shardkit.reshard.ReshardRequest;
@@ -94,7 +95,7 @@ final class ReshardStartCommand extends JobCommand {
                 layout.request(target.name(), List.of(keys.one(this)), this),
                 new ReshardRequest.Copying(route, maxRate, Duration.ofSeconds(maxLag), sliceBytes),
                 new ReshardRequest.Switching(hold, fence, Duration.ofMillis(budget)),
-                backupFirst);
+                backupFirst == null ? null : Location.of(backupFirst));
         report(this, await(listener -> Reshard.start(request, listener)));
     }
 

@@ -2,6 +2,7 @@ package dev.shardkit.backup;
 
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.cluster.Connection;
+import dev.shardkit.repository.Location;
 import dev.shardkit.transfer.ReadOptions;
 
 /**
@@ -14,7 +15,7 @@ import dev.shardkit.transfer.ReadOptions;
  */
 public record BackupRequest(
         Connection source,
-        String repository,
+        Location repository,
         Selection selection,
         ReadOptions reading,
         boolean skipSearchIndexes,
@@ -31,6 +32,10 @@ public record BackupRequest(
     }
 
     public static BackupRequest of(Connection source, String repository) {
+        return of(source, Location.of(repository));
+    }
+
+    public static BackupRequest of(Connection source, Location repository) {
         return new BackupRequest(
                 source, repository, Selection.ALL, ReadOptions.DEFAULT, false, false, DEFAULT_MAX_CHAIN);
     }

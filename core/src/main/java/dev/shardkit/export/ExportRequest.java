@@ -2,6 +2,7 @@ package dev.shardkit.export;
 
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.history.Moment;
+import dev.shardkit.repository.Location;
 import java.util.List;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param at the time whose state is meant, from recorded changes; null for the backup as it is
  */
 public record ExportRequest(
-        String repository,
+        Location repository,
         @Nullable String backup,
         Namespace collection,
         Format format,
@@ -27,6 +28,10 @@ public record ExportRequest(
     }
 
     public static ExportRequest of(String repository, Namespace collection) {
+        return of(Location.of(repository), collection);
+    }
+
+    public static ExportRequest of(Location repository, Namespace collection) {
         return new ExportRequest(repository, null, collection, Format.JSON, List.of(), null);
     }
 

@@ -2,10 +2,15 @@ package dev.shardkit.follow;
 
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.cluster.Connection;
+import dev.shardkit.repository.Location;
 
 /** Whose changes to record, and where. They serve the backups of that deployment whose selection this one covers. */
-public record FollowRequest(Connection source, String repository, Selection selection) {
+public record FollowRequest(Connection source, Location repository, Selection selection) {
     public static FollowRequest of(Connection source, String repository) {
+        return of(source, Location.of(repository));
+    }
+
+    public static FollowRequest of(Connection source, Location repository) {
         return new FollowRequest(source, repository, Selection.ALL);
     }
 

@@ -2,16 +2,21 @@ package dev.shardkit.history;
 
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.changes.Times;
+import dev.shardkit.repository.Location;
 
 /**
  * Which incidents to list.
  *
  * @param minDeletes how many deletes from one collection, within two consecutive seconds, make a burst
  */
-public record ChangesRequest(String repository, Selection selection, Moment since, Moment until, int minDeletes) {
+public record ChangesRequest(Location repository, Selection selection, Moment since, Moment until, int minDeletes) {
     public static final int DEFAULT_MIN_DELETES = 100;
 
     public static ChangesRequest of(String repository) {
+        return of(Location.of(repository));
+    }
+
+    public static ChangesRequest of(Location repository) {
         return new ChangesRequest(
                 repository, Selection.ALL, new Moment(Times.EARLIEST), Moment.LATEST, DEFAULT_MIN_DELETES);
     }

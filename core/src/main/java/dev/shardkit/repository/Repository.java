@@ -39,18 +39,29 @@ public final class Repository {
     }
 
     /** Opens the repository in a folder, or at a location that a plugin knows, for the time of some work. */
-    public static <T> Mono<T> using(String location, Function<Repository, Mono<T>> work) {
+    public static <T> Mono<T> using(Location location, Function<Repository, Mono<T>> work) {
         return using(location, false, work);
     }
 
-    /** As {@link #using(String, Function)}, making the repository if the location is new or empty. */
-    public static <T> Mono<T> creating(String location, Function<Repository, Mono<T>> work) {
+    public static <T> Mono<T> using(String location, Function<Repository, Mono<T>> work) {
+        return using(Location.of(location), work);
+    }
+
+    /** As {@link #using(Location, Function)}, making the repository if the location is new or empty. */
+    public static <T> Mono<T> creating(Location location, Function<Repository, Mono<T>> work) {
         return using(location, true, work);
     }
 
-    private static <T> Mono<T> using(String location, boolean create, Function<Repository, Mono<T>> work) {
+    public static <T> Mono<T> creating(String location, Function<Repository, Mono<T>> work) {
+        return creating(Location.of(location), work);
+    }
+
+    private static <T> Mono<T> using(Location location, boolean create, Function<Repository, Mono<T>> work) {
+        if (location.passphrase() != null) {
+            return Mono.error(new ShardkitException("A passphrase was given, and repositories are not encrypted."));
+        }
         return Mono.using(
-                () -> new CheckedStorage(storageAt(location)),
+                () -> new CheckedStorage(storageAt(location.text())),
                 storage -> Marker.check(storage, create).then(Mono.defer(() -> work.apply(new Repository(storage)))));
     }
 

@@ -13,6 +13,7 @@ import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.changes.ChangeFeed;
 import dev.shardkit.cluster.Cluster;
+import dev.shardkit.repository.Location;
 import dev.shardkit.reshard.plan.Candidate;
 import dev.shardkit.reshard.plan.Plan;
 import dev.shardkit.reshard.plan.Planner;
@@ -51,7 +52,7 @@ final class Preparation {
 
     /** Does nothing unless the request asks for a backup. */
     Mono<?> backUp() {
-        String repository = request.backupFirst();
+        Location repository = request.backupFirst();
         if (repository == null) {
             return Mono.empty();
         }

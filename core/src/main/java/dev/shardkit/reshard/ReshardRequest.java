@@ -6,6 +6,7 @@ import dev.shardkit.bson.Documents;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.cluster.Connection;
 import dev.shardkit.cluster.Route;
+import dev.shardkit.repository.Location;
 import dev.shardkit.reshard.plan.PlanRequest;
 import dev.shardkit.routing.ShardKey;
 import dev.shardkit.routing.ZoneRange;
@@ -25,7 +26,7 @@ public record ReshardRequest(
         PlanRequest target,
         Copying copying,
         Switching switching,
-        @Nullable String backupFirst) {
+        @Nullable Location backupFirst) {
     /**
      * @param maxRate document bytes a second, or 0 for no limit
      * @param maxLag copying waits while the double-writes or a secondary are further behind than this
@@ -101,6 +102,11 @@ public record ReshardRequest(
     }
 
     public ReshardRequest withBackupFirst(@Nullable String repository) {
+        return new ReshardRequest(
+                connection, target, copying, switching, repository == null ? null : Location.of(repository));
+    }
+
+    public ReshardRequest withBackupFirst(Location repository) {
         return new ReshardRequest(connection, target, copying, switching, repository);
     }
 

@@ -3,6 +3,7 @@ package dev.shardkit.restore;
 import dev.shardkit.cluster.Connection;
 import dev.shardkit.cluster.Route;
 import dev.shardkit.history.Moment;
+import dev.shardkit.repository.Location;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param at the time whose state is meant, from recorded changes; null for the backup as it is
  */
 public record RestoreRequest(
-        String repository,
+        Location repository,
         @Nullable String backup,
         Connection target,
         Mapping mapping,
@@ -24,6 +25,10 @@ public record RestoreRequest(
         Route route,
         @Nullable Moment at) {
     public static RestoreRequest of(String repository, Connection target) {
+        return of(Location.of(repository), target);
+    }
+
+    public static RestoreRequest of(Location repository, Connection target) {
         return new RestoreRequest(repository, null, target, Mapping.AS_IS, false, false, Route.AUTO, null);
     }
 

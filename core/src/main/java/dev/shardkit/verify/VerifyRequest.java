@@ -2,6 +2,7 @@ package dev.shardkit.verify;
 
 import dev.shardkit.cluster.Connection;
 import dev.shardkit.history.Moment;
+import dev.shardkit.repository.Location;
 import dev.shardkit.restore.Mapping;
 import dev.shardkit.transfer.ReadOptions;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param changes also check all the repository's recorded changes
  */
 public record VerifyRequest(
-        String repository,
+        Location repository,
         @Nullable String backup,
         @Nullable Connection against,
         Mapping mapping,
@@ -25,6 +26,10 @@ public record VerifyRequest(
         @Nullable Moment at,
         boolean changes) {
     public static VerifyRequest of(String repository) {
+        return of(Location.of(repository));
+    }
+
+    public static VerifyRequest of(Location repository) {
         return new VerifyRequest(repository, null, null, Mapping.AS_IS, ReadOptions.DEFAULT, null, false);
     }
 
