@@ -4,7 +4,9 @@ import static dev.shardkit.bson.Documents.doc;
 
 import dev.shardkit.backup.Backup;
 import dev.shardkit.backup.BackupRequest;
+import dev.shardkit.backup.BackupWorker;
 import dev.shardkit.repository.Manifest;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -43,6 +45,9 @@ final class BackupCommand extends JobCommand {
     private boolean skipSearchIndexes;
 
     @Mixin
+    private final TeamOptions team = new TeamOptions();
+
+    @Mixin
     private final ConnectionOptions connection = new ConnectionOptions();
 
     @Override
@@ -58,7 +63,15 @@ final class BackupCommand extends JobCommand {
                 skipSearchIndexes,
                 incremental,
                 maxChain);
-        Manifest backup = await(listener -> Backup.run(request, listener));
+        Optional<Manifest> taken = team.run(
+                this,
+                listener -> Backup.run(request, listener),
+                (all, listener) -> Backup.lead(request, all, listener),
+                (all, part, listener) -> BackupWorker.run(request, all, part, listener));
+        taken.ifPresent(this::report);
+    }
+
+    private void report(Manifest backup) {
         report(
                 () -> doc("backup", Render.json(backup)),
                 () -> console().result("Backup " + backup.id() + ": " + Render.summary(backup) + "."));

@@ -6,6 +6,7 @@ import dev.shardkit.cluster.Route;
 import dev.shardkit.restore.Restore;
 import dev.shardkit.restore.RestoreRequest;
 import dev.shardkit.restore.RestoreResult;
+import dev.shardkit.restore.RestoreWorker;
 import dev.shardkit.support.Words;
 import java.time.Duration;
 import org.bson.BsonBoolean;
@@ -49,6 +50,9 @@ final class RestoreCommand extends JobCommand {
     private Route route = Route.AUTO;
 
     @Mixin
+    private final TeamOptions team = new TeamOptions();
+
+    @Mixin
     private final ConnectionOptions connection = new ConnectionOptions();
 
     @Override
@@ -63,8 +67,16 @@ final class RestoreCommand extends JobCommand {
                 route,
                 at.moment());
         long started = System.nanoTime();
-        RestoreResult result = await(listener -> Restore.run(request, listener));
-        report(() -> json(result), () -> print(result, Duration.ofNanos(System.nanoTime() - started)));
+        if (dryRun && team.given()) {
+            throw usage("--dry-run needs no team. Leave --team out.");
+        }
+        team.run(
+                        this,
+                        listener -> Restore.run(request, listener),
+                        (all, listener) -> Restore.lead(request, all, listener),
+                        (all, part, listener) -> RestoreWorker.run(request, all, part, listener))
+                .ifPresent(result ->
+                        report(() -> json(result), () -> print(result, Duration.ofNanos(System.nanoTime() - started))));
     }
 
     private static BsonDocument json(RestoreResult result) {

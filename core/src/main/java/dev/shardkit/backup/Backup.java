@@ -4,6 +4,7 @@ import static dev.shardkit.bson.Documents.doc;
 
 import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.ServerError;
+import dev.shardkit.cluster.Topology;
 import dev.shardkit.repository.BackupWriter;
 import dev.shardkit.repository.Chain;
 import dev.shardkit.repository.Manifest;
@@ -15,12 +16,15 @@ import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Stop;
 import dev.shardkit.support.Waits;
 import dev.shardkit.support.Words;
+import dev.shardkit.team.Lead;
+import dev.shardkit.team.Team;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Stores a deployment as it was at one cluster time. */
@@ -33,11 +37,18 @@ public final class Backup {
     private final Cluster cluster;
     private final Repository repository;
     private final BackupWriter writer;
+    private final @Nullable Lead lead;
     private final Mono<Origin> origin;
     private final List<String> notices = new ArrayList<>();
 
     private Backup(
-            BackupRequest request, JobListener listener, Cluster cluster, Repository repository, BackupWriter writer) {
+            BackupRequest request,
+            JobListener listener,
+            Cluster cluster,
+            Repository repository,
+            BackupWriter writer,
+            @Nullable Lead lead) {
+        this.lead = lead;
         this.request = request;
         this.listener = listener;
         this.cluster = cluster;
@@ -51,16 +62,31 @@ public final class Backup {
      * is killed, the next backup of the same deployment and selection goes on from what it had finished.
      */
     public static Mono<Manifest> run(BackupRequest request, JobListener listener) {
+        return run(request, null, listener);
+    }
+
+    /** The same, leaving most of the reading to a {@link BackupWorker} for each of the team's parts. */
+    public static Mono<Manifest> lead(BackupRequest request, Team team, JobListener listener) {
+        return run(request, team, listener);
+    }
+
+    private static Mono<Manifest> run(BackupRequest request, @Nullable Team team, JobListener listener) {
         return Stop.job(
                 listener,
                 stop -> Cluster.using(
                         request.source(),
                         cluster -> Repository.creating(
                                 request.repository(),
-                                repository -> repository.write(
+                                repository -> Lead.leading(
+                                        repository,
+                                        team,
+                                        teamSubject(cluster, request),
                                         listener,
-                                        writer -> new Backup(request, listener, cluster, repository, writer)
-                                                .write(stop)))));
+                                        lead -> repository.write(
+                                                listener,
+                                                writer -> new Backup(
+                                                                request, listener, cluster, repository, writer, lead)
+                                                        .write(stop))))));
     }
 
     private record Copied(Chain chain, Rounds.Result state) {}
@@ -94,7 +120,7 @@ public final class Backup {
     private Mono<Progress> interrupted() {
         return writer.unfinished()
                 .takeOver(
-                        first -> origin.map(from -> subject(from).equals(first.get("subject"))
+                        first -> origin.map(from -> subject(from, request).equals(first.get("subject"))
                                 && (request.incremental()
                                         || Progress.chainOf(first).parent() == null)),
                         listener)
@@ -139,7 +165,7 @@ public final class Backup {
 
     private Mono<Copied> copy(Progress progress) {
         return Mono.firstWithSignal(
-                        new Rounds(cluster, request, listener, repository, writer, progress).run(),
+                        new Rounds(cluster, request, listener, repository, writer, progress, lead).run(),
                         keepSaving(progress))
                 .map(state -> new Copied(progress.chain(), state));
     }
@@ -148,13 +174,21 @@ public final class Backup {
     private <T> Mono<T> keepSaving(Progress progress) {
         long start = System.nanoTime();
         Mono<Void> save = origin.filter(from -> progress.place().isPresent())
-                .flatMap(from -> writer.unfinished().save(progress.encode(doc("subject", subject(from)))));
+                .flatMap(from -> writer.unfinished().save(progress.encode(doc("subject", subject(from, request)))));
         Mono<Long> pause = Mono.defer(() -> Mono.delay(
                 Collections.min(List.of(LONGEST_UNSAVED, Duration.ofNanos((System.nanoTime() - start) / 20)))));
         return Mono.delay(FIRST_SAVE).then(Waits.forever(save.then(pause), FIRST_SAVE.dividedBy(2)));
     }
 
-    private BsonDocument subject(Origin from) {
+    static Mono<BsonDocument> teamSubject(Cluster cluster, BackupRequest request) {
+        return cluster.topology() == Topology.STANDALONE
+                ? Mono.error(
+                        () -> new ShardkitException(
+                                "A team needs the changes to make its backup exact, and a standalone server keeps no record of those. Leave --team out."))
+                : Origin.read(cluster).map(from -> subject(from, request));
+    }
+
+    private static BsonDocument subject(Origin from, BackupRequest request) {
         return doc(
                 "origin",
                 from.id(),

@@ -1,5 +1,6 @@
 package dev.shardkit.backup;
 
+import static dev.shardkit.bson.Documents.doc;
 import static java.util.Objects.requireNonNull;
 
 import com.mongodb.ReadPreference;
@@ -15,6 +16,8 @@ import dev.shardkit.repository.StoredCollection;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Words;
+import dev.shardkit.team.Lead;
+import dev.shardkit.transfer.Bookmarks;
 import dev.shardkit.transfer.Fallback;
 import dev.shardkit.transfer.IdRange;
 import dev.shardkit.transfer.Scan;
@@ -25,6 +28,7 @@ import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.bson.BsonTimestamp;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** One try at bringing everything that a backup holds to one snapshot. */
@@ -36,12 +40,21 @@ final class Round {
     private final BackupWriter writer;
     private final Progress progress;
     private final Marks marks;
+    private final @Nullable Lead lead;
     private final Fallback fallback = new Fallback(this::permit);
     private final Mono<Void> following;
     private final List<String> notices = new ArrayList<>();
     private volatile boolean expired;
 
-    Round(Cluster cluster, Scan scan, JobListener listener, BackupWriter writer, Progress progress, Marks marks) {
+    Round(
+            Cluster cluster,
+            Scan scan,
+            JobListener listener,
+            BackupWriter writer,
+            Progress progress,
+            Marks marks,
+            @Nullable Lead lead) {
+        this.lead = lead;
         this.cluster = cluster;
         this.scan = scan;
         this.catalog = scan.catalog();
@@ -70,9 +83,7 @@ final class Round {
                 .filterWhen(
                         read -> stoodStill(read.stream().filter(scan::readsLive).toList(), time))
                 .map(read -> catalog.collections().stream()
-                        .map(collection -> progress.holding(collection.name())
-                                .orElseThrow()
-                                .stored())
+                        .map(collection -> holding(collection).stored())
                         .toList());
     }
 
@@ -118,18 +129,55 @@ final class Round {
             progress.holding(collection.name())
                     .ifPresentOrElse(this::resume, () -> progress.put(Holding.begin(collection, time)));
         }
-        return scan.read(
+        return (lead == null ? Mono.<Void>empty() : share(lead, bases))
+                .then(Mono.defer(() -> scan.read(
                         bases,
                         IdRange.ALL,
                         fallback,
-                        collection -> requireNonNull(progress.holding(collection.name())
-                                .orElseThrow()
-                                .unfinished()),
-                        (collection, batches) -> writer.segment(batches))
+                        this::bookmarks,
+                        (collection, batches) -> writer.segment(batches))))
                 .doOnNext(all -> all.forEach(this::finish))
                 // The scan may start again at another snapshot, with nothing to tell it what has changed.
                 .doOnError(error -> bases.forEach(collection -> progress.drop(collection.name())))
                 .thenReturn(bases);
+    }
+
+    private Holding holding(SourceCollection collection) {
+        return progress.holding(collection.name()).orElseThrow();
+    }
+
+    private Bookmarks<Segment> bookmarks(SourceCollection collection) {
+        return requireNonNull(holding(collection).unfinished());
+    }
+
+    /** The workers read what the next round can bring up to date by key. The scan that follows reads what they have left. */
+    private Mono<Void> share(Lead team, List<SourceCollection> bases) {
+        List<SourceCollection> shared = bases.stream()
+                .filter(collection -> holding(collection).leadsTo(collection)
+                        && !collection.definition().capped())
+                .toList();
+        if (shared.isEmpty()) {
+            return Mono.empty();
+        }
+        return following
+                .onErrorMap(
+                        History::forbidden,
+                        refusal -> new ShardkitException("A team cannot take this backup, because "
+                                + History.why(refusal).orElseThrow() + "."))
+                .then(scan.plan(shared, fallback, this::bookmarks))
+                .then(Mono.defer(() -> {
+                    fallback.goLive();
+                    Parts parts = new Parts(shared.stream().map(this::holding).toList());
+                    return team.share(parts.encode(doc(
+                                    "record",
+                                    "task",
+                                    "backup",
+                                    writer.id(),
+                                    "route",
+                                    scan.route().name())))
+                            .doOnNext(report -> listener.advance(parts.absorb(report.records())))
+                            .then();
+                }));
     }
 
     private void resume(Holding begun) {
@@ -143,7 +191,7 @@ final class Round {
         if (gone().contains(name)) {
             progress.drop(name);
         } else {
-            progress.put(progress.holding(name).orElseThrow().withBase(scanned.ranges(), fallback.live()));
+            progress.put(holding(scanned.collection()).withBase(scanned.ranges(), fallback.live()));
         }
     }
 

@@ -13,6 +13,7 @@ import dev.shardkit.repository.StoredCollection;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Words;
+import dev.shardkit.team.Lead;
 import dev.shardkit.transfer.ReadOptions;
 import dev.shardkit.transfer.Scan;
 import java.util.List;
@@ -40,6 +41,7 @@ final class Rounds {
     private final BackupWriter writer;
     private final Progress progress;
     private final Marks marks;
+    private final @Nullable Lead lead;
     private final Set<String> said = ConcurrentHashMap.newKeySet();
     private ReadOptions reading;
     private int number;
@@ -55,17 +57,26 @@ final class Rounds {
             JobListener listener,
             Repository repository,
             BackupWriter writer,
-            Progress progress) {
+            Progress progress,
+            @Nullable Lead lead) {
+        this.lead = lead;
         this.cluster = cluster;
         this.request = request;
         this.listener = listener;
         this.writer = writer;
         this.progress = progress;
         this.marks = new Marks(cluster, request.selection(), repository, writer, progress);
-        ReadOptions asked = request.reading();
-        // A range is what a rerun repeats, so it should not take long even at a low rate.
-        boolean slow = asked.rangeBytes() == 0 && asked.maxRate() > 0 && asked.maxRate() < USUAL_RANGE;
-        this.reading = slow ? asked.withRangeBytes(Math.max(LEAST_RANGE, asked.maxRate())) : asked;
+        this.reading = withRanges(request.reading(), lead != null);
+    }
+
+    /** A range is what a rerun repeats and what a worker is given, so it should not take long, on any route or at a low rate. */
+    private static ReadOptions withRanges(ReadOptions asked, boolean shared) {
+        if (asked.rangeBytes() > 0) {
+            return asked;
+        } else if (asked.maxRate() > 0 && asked.maxRate() < USUAL_RANGE) {
+            return asked.withRangeBytes(Math.max(LEAST_RANGE, asked.maxRate()));
+        }
+        return shared ? asked.withRangeBytes(USUAL_RANGE) : asked;
     }
 
     Mono<Result> run() {
@@ -93,7 +104,7 @@ final class Rounds {
             reading = reading.withRoute(Route.MONGOS);
         }
         long start = System.nanoTime();
-        Round round = new Round(cluster, scan, listener, writer, progress, marks);
+        Round round = new Round(cluster, scan, listener, writer, progress, marks, number == 0 ? lead : null);
         return Limits.check(cluster, scan, request)
                 .doOnNext(this::say)
                 .flatMap(notices -> round.run().map(collections -> {

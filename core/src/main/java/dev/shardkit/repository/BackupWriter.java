@@ -44,10 +44,7 @@ public final class BackupWriter {
 
     /** Stores the batches, none of them empty, as one segment; or nothing if there are none. It uses them up. */
     public Mono<Segment> segment(Flux<Batch> batches) {
-        return batches.switchOnFirst((first, all) -> first.isOnComplete()
-                        ? Mono.empty()
-                        : store.write(Layout.data(id) + "/" + Words.randomHex(16), all))
-                .singleOrEmpty();
+        return store.writeSegment(id, batches);
     }
 
     /** What a rerun can go on from if this writer is killed, and what others have left for this one. */

@@ -76,6 +76,14 @@ final class DocumentStore {
         return write(name, Flux.defer(() -> Flux.just(Batch.of(documents))));
     }
 
+    /** Under a new name in a backup's folder; or not at all, if there are no batches. */
+    Mono<Segment> writeSegment(String backup, Flux<Batch> batches) {
+        return batches.switchOnFirst((first, all) -> first.isOnComplete()
+                        ? Mono.empty()
+                        : write(Layout.data(backup) + "/" + Words.randomHex(16), all))
+                .singleOrEmpty();
+    }
+
     /** A segment's documents. Each frame is checked before it is handed on, and the whole when it ends. */
     Flux<Batch> read(Segment segment) {
         return Flux.defer(() -> {

@@ -154,6 +154,11 @@ public final class Repository {
         }));
     }
 
+    /** Where the processes of a team meet. */
+    public Board board(String team) {
+        return new Board(storage, store, team);
+    }
+
     private Mono<Manifest> manifest(String id) {
         return store.readOne(Layout.manifest(id), stored -> {
             Manifest manifest = Manifest.of(stored);

@@ -3,7 +3,6 @@ package dev.shardkit.restore;
 import static dev.shardkit.bson.Documents.doc;
 
 import com.mongodb.ReadPreference;
-import dev.shardkit.bson.Batch;
 import dev.shardkit.bson.Documents;
 import dev.shardkit.bson.Tally;
 import dev.shardkit.catalog.Definition;
@@ -14,7 +13,6 @@ import dev.shardkit.cluster.Query;
 import dev.shardkit.cluster.Servers;
 import dev.shardkit.cluster.Shard;
 import dev.shardkit.cluster.Snapshot;
-import dev.shardkit.repository.Segment;
 import dev.shardkit.repository.State;
 import dev.shardkit.routing.EvenLayout;
 import dev.shardkit.routing.Key;
@@ -29,9 +27,11 @@ import dev.shardkit.transfer.Load;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.bson.BsonBinary;
-import reactor.core.publisher.Flux;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
 
@@ -46,10 +46,14 @@ final class Builder {
     private final State state;
     private final List<Shard> shards;
     private final Map<String, Servers> direct;
+    private final @Nullable SharedLoad team;
     private final Ddl ddl;
     private final Chunks chunks;
     private final Creations creations = new Creations();
     private final HeapBudget heap = new HeapBudget();
+
+    /** A second try is the lead's alone, since a load that expects duplicates hides why a count is short. */
+    private final Set<Namespace> shared = ConcurrentHashMap.newKeySet();
 
     /** Documents are gone that a primary had acknowledged, as after an election that rolled them back. */
     private static final class Miscount extends ShardkitException {
@@ -59,7 +63,8 @@ final class Builder {
         }
     }
 
-    Builder(Cluster cluster, State state, List<Shard> shards, Map<String, Servers> direct) {
+    Builder(Cluster cluster, State state, List<Shard> shards, Map<String, Servers> direct, @Nullable SharedLoad team) {
+        this.team = team;
         this.cluster = cluster;
         this.state = state;
         this.shards = shards;
@@ -175,14 +180,15 @@ final class Builder {
     }
 
     private Mono<Boolean> load(Mapping.Mapped item, Load.Target target, JobListener progress) {
-        Load.Volume volume = volume(item);
-        // Neighbouring segments come from one shard and tend to go to one, so distant ones are read together.
-        int readers = target.routing() == null ? 1 : volume.readers(shards.size());
-        List<Segment> segments = item.source().segments();
-        Flux<Batch> batches = Flux.fromIterable(segments)
-                .buffer((segments.size() + readers - 1) / readers)
-                .flatMap(run -> Flux.fromIterable(run).concatMap(state::read, 0), readers, 1);
-        return withHeap(item, new Load(cluster, target, volume, direct, Load.Manner.ALONE).run(batches, progress));
+        Loader loader = new Loader(cluster, state, direct);
+        if (team == null || !SharedLoad.suits(item) || !shared.add(target.stored())) {
+            return withHeap(item, loader.load(item.source().segments(), target, Load.Manner.ALONE, progress));
+        }
+        return team.run(item.source(), target, progress)
+                .flatMap(outcome -> outcome.left().isEmpty()
+                        ? Mono.just(outcome.smooth())
+                        : withHeap(item, loader.load(outcome.left(), target, Loader.AGAIN, progress))
+                                .thenReturn(false));
     }
 
     /**
@@ -219,15 +225,8 @@ final class Builder {
     }
 
     private <T> Mono<T> withHeap(Mapping.Mapped item, Mono<T> work) {
-        return heap.with(volume(item).heapBytes(item.target().sharding() == null ? 1 : shards.size()), work);
-    }
-
-    private static Load.Volume volume(Mapping.Mapped item) {
-        return new Load.Volume(
-                item.source().tally().bytes(),
-                item.source().segments().stream()
-                        .mapToInt(Segment::largest)
-                        .max()
-                        .orElse(0));
+        return heap.with(
+                Loader.volume(item.source().segments()).heapBytes(item.target().sharding() == null ? 1 : shards.size()),
+                work);
     }
 }

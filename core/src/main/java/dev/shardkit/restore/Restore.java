@@ -13,11 +13,14 @@ import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Stop;
 import dev.shardkit.support.Words;
+import dev.shardkit.team.Lead;
+import dev.shardkit.team.Team;
 import dev.shardkit.transfer.Ddl;
 import dev.shardkit.transfer.DirectShards;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -33,9 +36,18 @@ public final class Restore {
     private final State state;
     private final Cluster cluster;
     private final Plan plan;
+    private final @Nullable SharedLoad team;
     private final Leftovers leftovers;
 
-    private Restore(RestoreRequest request, JobListener listener, Stop stop, State state, Cluster cluster, Plan plan) {
+    private Restore(
+            RestoreRequest request,
+            JobListener listener,
+            Stop stop,
+            State state,
+            Cluster cluster,
+            Plan plan,
+            @Nullable Lead lead) {
+        this.team = lead == null ? null : new SharedLoad(lead, plan.backup().id(), plan.time());
         this.request = request;
         this.listener = listener;
         this.stop = stop;
@@ -47,32 +59,52 @@ public final class Restore {
 
     /** After a failure, a cancellation or a crash, the same request cleans up and starts over, or finishes the swaps. */
     public static Mono<RestoreResult> run(RestoreRequest request, JobListener listener) {
+        return run(request, null, listener);
+    }
+
+    /** The same, leaving most of the loading to a {@link RestoreWorker} for each of the team's parts. A dry run leaves the team alone. */
+    public static Mono<RestoreResult> lead(RestoreRequest request, Team team, JobListener listener) {
+        return run(request, request.dryRun() ? null : team, listener);
+    }
+
+    private static Mono<RestoreResult> run(RestoreRequest request, @Nullable Team team, JobListener listener) {
         return Stop.job(
-                listener, stop -> Repository.using(request.repository(), from -> run(request, listener, stop, from)));
+                listener,
+                stop -> Repository.using(request.repository(), from -> run(request, team, listener, stop, from)));
     }
 
     private static Mono<RestoreResult> run(
-            RestoreRequest request, JobListener listener, Stop stop, Repository repository) {
+            RestoreRequest request, @Nullable Team team, JobListener listener, Stop stop, Repository repository) {
         return stop.guard(PointInTime.find(
                         repository,
                         request.backup(),
                         request.at(),
                         request.mapping().selection()))
-                .flatMap(point -> Cluster.using(request.target(), cluster -> {
-                    Mono<Plan> planned = stop.guard(Plan.make(repository, point, cluster, request.mapping()));
-                    // Working out the layers can take long, so a target without room is refused before that too.
-                    return planned.delayUntil(plan -> stop.guard(new Leftovers(cluster, listener).find(plan))
-                                    .filter(dead -> dead.stream().noneMatch(each -> each.isFinishedBy(plan)))
-                                    .doOnNext(dead -> plan.requireRoom(request.drop())))
-                            .flatMap(plan -> State.using(
-                                    stop.guard(point.open(
-                                            plan.items().stream()
-                                                    .map(Mapping.Mapped::source)
-                                                    .toList(),
-                                            listener)),
-                                    state -> new Restore(request, listener, stop, state, cluster, plan.on(state))
-                                            .run()));
-                }));
+                .flatMap(point -> Cluster.using(
+                        request.target(),
+                        cluster -> Lead.leading(repository, team, RestoreWorker.subject(cluster), listener, lead -> {
+                            Mono<Plan> planned = stop.guard(Plan.make(repository, point, cluster, request.mapping()));
+                            // Working out the layers can take long, so a target without room is refused before that
+                            // too.
+                            return planned.delayUntil(plan -> stop.guard(new Leftovers(cluster, listener).find(plan))
+                                            .filter(dead -> dead.stream().noneMatch(each -> each.isFinishedBy(plan)))
+                                            .doOnNext(dead -> plan.requireRoom(request.drop())))
+                                    .flatMap(plan -> State.using(
+                                            stop.guard(point.open(
+                                                    plan.items().stream()
+                                                            .map(Mapping.Mapped::source)
+                                                            .toList(),
+                                                    listener)),
+                                            state -> new Restore(
+                                                            request,
+                                                            listener,
+                                                            stop,
+                                                            state,
+                                                            cluster,
+                                                            plan.on(state),
+                                                            lead)
+                                                    .run()));
+                        })));
     }
 
     private Mono<RestoreResult> run() {
@@ -107,7 +139,7 @@ public final class Restore {
     private Mono<Builder> builder() {
         Flux<Shard> shards = Flux.fromIterable(request.route() == Route.DIRECT ? plan.shards() : List.of());
         return DirectShards.forWriting(cluster, shards, servers -> Mono.empty())
-                .map(direct -> new Builder(cluster, state, plan.shards(), direct));
+                .map(direct -> new Builder(cluster, state, plan.shards(), direct, team));
     }
 
     private Mono<Journal> takeOver(Leftovers.Dead unfinished) {

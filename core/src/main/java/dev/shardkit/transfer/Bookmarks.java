@@ -1,6 +1,7 @@
 package dev.shardkit.transfer;
 
 import static dev.shardkit.bson.Documents.doc;
+import static java.util.Objects.requireNonNull;
 
 import dev.shardkit.bson.Documents;
 import java.util.ArrayList;
@@ -8,8 +9,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
@@ -17,6 +21,8 @@ import org.bson.RawBsonDocument;
 /** How each share of a collection was cut into ranges, and what a sink made of those that are finished. */
 public final class Bookmarks<R> {
     private final Map<String, Plan<R>> plans = new ConcurrentHashMap<>();
+    private final Set<Slot> allowed = ConcurrentHashMap.newKeySet();
+    private volatile boolean limited;
 
     /** @param done by the range's index; empty for one that held no document */
     record Plan<R>(List<Range> ranges, Map<Integer, Optional<R>> done) {
@@ -26,7 +32,47 @@ public final class Bookmarks<R> {
         }
     }
 
+    /** One range of the collection. */
+    public record Slot(String share, int index) {}
+
+    /** Those that have been planned, in an order that {@link #decode} keeps. */
+    public List<Slot> slots() {
+        return new TreeMap<>(plans)
+                .entrySet().stream()
+                        .flatMap(plan -> IntStream.range(
+                                        0, plan.getValue().ranges().size())
+                                .mapToObj(index -> new Slot(plan.getKey(), index)))
+                        .toList();
+    }
+
+    /** Nothing if the range is not finished; an empty result if it held no document. */
+    public Optional<Optional<R>> result(Slot slot) {
+        return Optional.ofNullable(
+                requireNonNull(plans.get(slot.share())).done().get(slot.index()));
+    }
+
+    /** Takes a result from elsewhere, and tells whether that is news. */
+    public boolean finish(Slot slot, Optional<R> result) {
+        return requireNonNull(plans.get(slot.share())).done().putIfAbsent(slot.index(), result) == null;
+    }
+
+    /** From now on a scan plans nothing, and reads only the ranges that are {@link #allow}ed and can be read as planned. */
+    public void limit() {
+        limited = true;
+    }
+
+    public void allow(Slot slot) {
+        allowed.add(slot);
+    }
+
+    boolean wants(Share share, int index) {
+        return !limited || allowed.contains(new Slot(key(share), index));
+    }
+
     Optional<Plan<R>> of(Share share) {
+        if (limited && allowed.stream().noneMatch(slot -> slot.share().equals(key(share)))) {
+            return Optional.of(new Plan<>(List.of(), Map.of()));
+        }
         return Optional.ofNullable(plans.get(key(share)));
     }
 
@@ -37,7 +83,11 @@ public final class Bookmarks<R> {
     }
 
     void forget(Share share) {
-        plans.remove(key(share));
+        if (limited) {
+            allowed.removeIf(slot -> slot.share().equals(key(share)));
+        } else {
+            plans.remove(key(share));
+        }
     }
 
     private static String key(Share share) {

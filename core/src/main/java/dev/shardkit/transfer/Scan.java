@@ -147,6 +147,25 @@ public final class Scan {
                         .toList());
     }
 
+    /** Cuts these collections into ranges, in their bookmarks, without reading any. */
+    public <R> Mono<Void> plan(
+            List<SourceCollection> collections, Fallback fallback, Function<SourceCollection, Bookmarks<R>> bookmarks) {
+        return Flux.fromIterable(shares.of(collections).toList())
+                .flatMap(
+                        share -> fallback.unlessGone(
+                                share.collection().name(),
+                                new ShareReader<>(
+                                                share,
+                                                intake,
+                                                fallback,
+                                                selection,
+                                                bookmarks.apply(share.collection()),
+                                                (collection, batches) -> Mono.empty())
+                                        .plan(rangeBytes)),
+                        parallel())
+                .then();
+    }
+
     private static <R> Scanned<R> join(SourceCollection collection, Collection<List<R>> shares) {
         return new Scanned<>(collection, shares.stream().flatMap(List::stream).toList());
     }

@@ -29,11 +29,19 @@ record ShareReader<R>(
                 .flatMap(node -> Mono.zip(plan(node, ids, rangeBytes), filters(share, node))
                         .flatMap(planned -> Flux.range(
                                         0, planned.getT1().ranges().size())
+                                .filter(index -> bookmarks.wants(share, index))
                                 .flatMapSequential(
                                         index -> once(planned.getT1(), index, node, planned.getT2()), intake.parallel())
                                 .collectList()))
                 .retryWhen(Faults.retry(5, error -> Faults.passing(error) || error instanceof Range.Shifted)
                         .doBeforeRetry(signal -> bookmarks.forget(share)));
+    }
+
+    Mono<Void> plan(long rangeBytes) {
+        return share.pick()
+                .flatMap(node -> plan(node, IdRange.ALL, rangeBytes))
+                .retryWhen(Faults.retry())
+                .then();
     }
 
     private Mono<Bookmarks.Plan<R>> plan(Node node, IdRange ids, long rangeBytes) {

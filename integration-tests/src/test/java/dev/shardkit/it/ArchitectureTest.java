@@ -21,7 +21,7 @@ class ArchitectureTest {
     private static final List<List<String>> LAYERS = List.of(
             List.of("cli"),
             List.of("backup", "follow", "restore", "reshard", "verify", "export", "sandbox"),
-            List.of("history"),
+            List.of("history", "team"),
             List.of("transfer", "changes", "repository"),
             List.of("catalog", "routing", "cluster", "spi"),
             List.of("bson", "support"));

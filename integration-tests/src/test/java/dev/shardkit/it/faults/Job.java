@@ -44,6 +44,10 @@ final class Job<T> implements JobListener, AutoCloseable {
         return new Job<>(listener -> Backup.run(request, listener));
     }
 
+    static <T> Job<T> of(Function<JobListener, Mono<T>> job) {
+        return new Job<>(job);
+    }
+
     static Job<RestoreResult> restore(RestoreRequest request) {
         return new Job<>(listener -> Restore.run(request, listener));
     }
