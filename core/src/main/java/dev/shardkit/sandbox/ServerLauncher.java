@@ -46,10 +46,6 @@ record ServerLauncher(
         if (!role.isEntry()) {
             command.add(role == Role.CONFIG ? "--configsvr" : "--shardsvr");
         }
-        // As a parameter alone, it is overwritten by the default of the option.
-        if (spec.parameters().containsKey("syncdelay")) {
-            command.add("--syncdelay=" + spec.parameters().get("syncdelay"));
-        }
         command.addAll(commonOptions(spec.parameters()));
         return Blocking.run(() -> workspace.makeFolder(data)).then(listen(role, setName, index, name, command));
     }
@@ -76,6 +72,10 @@ record ServerLauncher(
         // Nobody will read a sandbox's diagnostic data, and collecting it keeps idle servers busy.
         var all = new TreeMap<>(Map.of("diagnosticDataCollectionEnabled", "false"));
         all.putAll(parameters);
+        // As a parameter, this one is overwritten by the default of its option.
+        if (all.containsKey("syncdelay")) {
+            options.add("--syncdelay=" + all.remove("syncdelay"));
+        }
         all.forEach((name, value) -> options.addAll(List.of("--setParameter", name + "=" + value)));
         return options;
     }

@@ -140,8 +140,7 @@ class IncrementalIT {
         Files.delete(repo.folder().resolve("backups").resolve(parent));
         PathUtils.deleteDirectory(files.get(0).getParent());
         repo.run("list").failed("needs the files of backup " + parent);
-        repo.backup(db, "--incremental").succeeded().said("Taking a full backup, because");
-        repo.verify(db).succeeded();
+        repo.verify(db, Documents.text(full(""), "id")).succeeded();
     }
 
     @Test

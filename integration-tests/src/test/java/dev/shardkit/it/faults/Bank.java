@@ -12,6 +12,7 @@ import com.mongodb.client.model.Updates;
 import dev.shardkit.transfer.ReadOptions;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import org.bson.Document;
@@ -50,6 +51,14 @@ record Bank(MongoClient client) {
             accounts.updateOne(session, Filters.eq(to), Updates.inc("balance", amount));
             session.commitTransaction();
         }
+    }
+
+    /** The accounts lie beyond the first batch, which would wait for a prepared transaction by itself. */
+    CompletableFuture<Void> halfCommit(FailPoint commit) {
+        CompletableFuture<Void> transfer =
+                CompletableFuture.runAsync(() -> transfer(900, COUNT - 100), task -> new Thread(task).start());
+        commit.awaitEntered();
+        return transfer;
     }
 
     void transferAtRandom() {

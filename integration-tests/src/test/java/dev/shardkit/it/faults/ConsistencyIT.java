@@ -1,7 +1,6 @@
 package dev.shardkit.it.faults;
 
 import static dev.shardkit.it.faults.Setup.admin;
-import static dev.shardkit.it.faults.Setup.eventually;
 import static dev.shardkit.it.faults.Setup.primary;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,8 +13,6 @@ import dev.shardkit.sandbox.SandboxServer;
 import dev.shardkit.sandbox.SandboxSpec;
 import dev.shardkit.transfer.ReadOptions;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,7 +29,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Backups hold one moment, whatever transactions and migrations do meanwhile. */
 class ConsistencyIT {
-    private static final Duration LONGER_THAN_A_BACKUP = Duration.ofSeconds(2);
 
     private static final Map<SandboxServer, MongoClient> MEMBERS = new HashMap<>();
     private static SandboxCluster cluster;
@@ -76,10 +72,10 @@ class ConsistencyIT {
     @EnumSource(Way.class)
     void aTransferThatOnlyOneShardHasCommittedIsWaitedFor(Way way) {
         try (FailPoint commit = FailPoint.always(cluster, cluster.shardUri("shard1"), "hangBeforeCommitingTxn")) {
-            CompletableFuture<Void> transfer = halfCommit(commit);
+            CompletableFuture<Void> transfer = bank.halfCommit(commit);
             try (Job<Manifest> backup = backup(way.with(Bank.SMALL_BATCHES))) {
                 backup.awaitPhase("Backing up");
-                giveTimeToGoWrong(backup);
+                backup.giveTimeToGoWrong();
                 commit.close();
                 Bank.assertWhole(repository, backup.result().id(), way.toString());
             }
@@ -94,7 +90,7 @@ class ConsistencyIT {
         SandboxServer leader = primary(cluster, "shard1");
         secondaries.remove(leader);
         try (FailPoint commit = FailPoint.always(cluster, leader.uri(), "hangBeforeCommitingTxn")) {
-            CompletableFuture<Void> transfer = halfCommit(commit);
+            CompletableFuture<Void> transfer = bank.halfCommit(commit);
             try (Job<Manifest> backup = backup(way.with(Bank.SMALL_BATCHES))) {
                 backup.awaitPhase("Backing up");
                 // Both are then past the snapshot's time, and so willing to serve it.
@@ -104,7 +100,7 @@ class ConsistencyIT {
                         FailPoint other =
                                 FailPoint.always(cluster, secondaries.get(1).uri(), "stopReplProducer")) {
                     commit.close();
-                    giveTimeToGoWrong(backup);
+                    backup.giveTimeToGoWrong();
                 }
                 Bank.assertWhole(repository, backup.result().id(), way.toString());
             }
@@ -154,20 +150,6 @@ class ConsistencyIT {
         } finally {
             jobs.values().forEach(Job::close);
         }
-    }
-
-    /** The accounts lie beyond the first batch, which would wait for a prepared transaction by itself. */
-    private static CompletableFuture<Void> halfCommit(FailPoint commit) {
-        CompletableFuture<Void> transfer = CompletableFuture.runAsync(
-                () -> bank.transfer(900, Bank.COUNT - 100), task -> new Thread(task).start());
-        commit.awaitEntered();
-        return transfer;
-    }
-
-    /** A backup that does not wait ends in this time, and its total then shows it. */
-    private static void giveTimeToGoWrong(Job<Manifest> backup) {
-        Instant end = Instant.now().plus(LONGER_THAN_A_BACKUP);
-        eventually().until(() -> backup.done() || Instant.now().isAfter(end));
     }
 
     private Job<Manifest> backup(ReadOptions reading) {

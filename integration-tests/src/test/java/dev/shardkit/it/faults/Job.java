@@ -13,6 +13,8 @@ import dev.shardkit.restore.RestoreResult;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.transfer.ReadOptions;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -23,6 +25,8 @@ import reactor.core.publisher.Mono;
 
 /** A job that runs in this JVM while the test does things to it. */
 final class Job<T> implements JobListener, AutoCloseable {
+    private static final Duration LONGER_THAN_A_BACKUP = Duration.ofSeconds(2);
+
     private final List<String> notices = new CopyOnWriteArrayList<>();
     private final List<String> phases = new CopyOnWriteArrayList<>();
     private final AtomicLong bytes = new AtomicLong();
@@ -74,6 +78,12 @@ final class Job<T> implements JobListener, AutoCloseable {
 
     List<String> phases() {
         return phases;
+    }
+
+    /** A backup that does not wait when it should ends in this time, and its result then shows it. */
+    void giveTimeToGoWrong() {
+        Instant end = Instant.now().plus(LONGER_THAN_A_BACKUP);
+        eventually().until(() -> done() || Instant.now().isAfter(end));
     }
 
     void awaitPhase(String name) {
