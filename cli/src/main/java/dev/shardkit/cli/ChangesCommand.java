@@ -75,7 +75,9 @@ final class ChangesCommand extends JobCommand {
 
     private void print(List<Incident> found) {
         if (found.isEmpty()) {
-            console().result("No drop, rename or burst of " + Words.count(minDeletes, "delete") + " was found.");
+            console()
+                    .result("No drop, rename or burst of " + Words.count(minDeletes, "delete") + " was found in "
+                            + selection.selection() + ".");
             return;
         }
         boolean several = found.stream().map(Incident::source).distinct().count() > 1;

@@ -2,6 +2,8 @@ package dev.shardkit.follow;
 
 import static java.util.Objects.requireNonNull;
 
+import com.mongodb.ReadPreference;
+import dev.shardkit.catalog.Catalog;
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.changes.Change;
 import dev.shardkit.changes.ChangeFeed;
@@ -120,7 +122,23 @@ public final class Follow {
                         .doOnNext(history ->
                                 history.recordings().unreadable().values().forEach(listener::notice))
                         .flatMap(history -> Start.choose(cluster, history, origin, selection, loss))
+                        .delayUntil(this::requireMatches)
                         .flatMap(start -> record(origin, start)));
+    }
+
+    /** Only for a selection that is new to the repository. A known one may match nothing because of the very drop to record. */
+    private Mono<Void> requireMatches(Start start) {
+        return start.past()
+                        || start.gap() != null
+                        || hasSettled()
+                        || selection.includes().isEmpty()
+                ? Mono.empty()
+                : Catalog.read(cluster, ReadPreference.primary(), selection)
+                        .doOnNext(catalog -> selection
+                                .includes()
+                                .forEach(pattern -> Selection.requireMatch(
+                                        "--include", pattern, catalog.present(), cluster.toString())))
+                        .then();
     }
 
     private Mono<Void> record(Origin origin, Start start) {

@@ -80,17 +80,24 @@ final class Lineage {
 
     /** Takes the catalog from a backup that is no older than any event so far. */
     void rebase(StoredBackup backup) {
+        rebase(backup.manifest().origin(), backup.manifest().selection(), backup.contents());
+    }
+
+    void rebase(Origin origin, Selection backedUp, List<StoredCollection> contents) {
         Map<Namespace, Member> before = new HashMap<>(byName);
         byName.clear();
         byUuid.clear();
         flawed.clear();
         ended.clear();
-        selection = backup.manifest().selection();
-        modern = isModern(backup.manifest().origin());
-        accounts = backup.contents().stream()
+        selection = backedUp;
+        modern = isModern(origin);
+        accounts = contents.stream()
                 .filter(stored -> stored.definition().kind() == Kind.ACCOUNTS)
                 .toList();
-        for (StoredCollection stored : backup.collections()) {
+        for (StoredCollection stored : contents) {
+            if (stored.definition().kind() == Kind.ACCOUNTS) {
+                continue;
+            }
             Member member = add(new Member(stored.definition(), stored.uuid(), stored));
             Member known = before.get(stored.name());
             if (stored.uuid() == null && stored.definition().kind() != Kind.VIEW) {
@@ -145,7 +152,7 @@ final class Lineage {
         return member == null ? !modern && byName.containsKey(Stored.userName(stored)) : member.twin != null;
     }
 
-    /** What a backup with the same selection would hold now, its users and roles aside. */
+    /** What a backup with the same selection would hold now; users and roles are those of the last one. */
     List<StoredCollection> contents() {
         return Stream.concat(byName.values().stream().filter(this::shown).map(Member::stored), accounts.stream())
                 .toList();

@@ -3,6 +3,8 @@ package dev.shardkit.verify;
 import static java.util.Objects.requireNonNull;
 
 import dev.shardkit.changes.Times;
+import dev.shardkit.history.History;
+import dev.shardkit.history.Timeline;
 import dev.shardkit.repository.Head;
 import dev.shardkit.repository.Recording;
 import dev.shardkit.repository.Recordings;
@@ -24,7 +26,8 @@ final class RecordingCheck {
     /** A sentence for each object that is missing or damaged. */
     static Mono<List<String>> damage(Repository repository, JobListener listener) {
         Recordings recordings = repository.recordings();
-        return recordings.list().flatMap(found -> {
+        return History.read(repository).flatMap(history -> {
+            Recordings.Found found = history.recordings();
             if (found.all().isEmpty() && found.unreadable().isEmpty()) {
                 return Mono.just(List.of(repository + " holds no recorded changes."));
             }
@@ -45,17 +48,21 @@ final class RecordingCheck {
                                             listener.advance(piece.segment().size())),
                             PARALLEL_PIECES)
                     .concatWith(Flux.fromIterable(found.unreadable().values()))
-                    .concatWith(Flux.fromIterable(vanished(repository, found)))
+                    .concatWith(Flux.fromIterable(vanished(repository, history)))
                     .collectSortedList();
         });
     }
 
-    /** Whole recordings, which only those that continue them know of. */
-    private static List<String> vanished(Repository repository, Recordings.Found found) {
+    /** Whole recordings, which only those that continue them know of. Those from before every backup are of no use. */
+    private static List<String> vanished(Repository repository, History history) {
+        Recordings.Found found = history.recordings();
         Set<String> present = new HashSet<>(found.unreadable().keySet());
         found.all().forEach(recording -> present.add(recording.id()));
         return found.all().stream()
                 .filter(recording -> recording.previous() != null && !present.contains(recording.previous()))
+                .filter(recording -> history.listing().backups().stream()
+                        .anyMatch(backup -> Timeline.fits(recording.origin(), recording.selection(), backup)
+                                && Times.before(Times.next(requireNonNull(backup.clusterTime())), recording.from())))
                 .map(recording -> "The changes before " + Times.instant(recording.from()) + ": "
                         + repository.recordings().locate(requireNonNull(recording.previous())) + " is missing.")
                 .distinct()

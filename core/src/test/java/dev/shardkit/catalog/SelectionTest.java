@@ -39,6 +39,21 @@ class SelectionTest {
     }
 
     @Test
+    void coversOnlyWhatItMatchesWholly() {
+        Selection shop = Selection.including("shop");
+        Selection withoutLogs = Selection.of(List.of(), List.of("shop.logs"));
+
+        assertThat(Selection.ALL.covers(withoutLogs)).isTrue();
+        assertThat(shop.covers(Selection.including("shop.orders", "shop.a*"))).isTrue();
+        assertThat(withoutLogs.covers(Selection.including("bank"))).isTrue();
+        assertThat(withoutLogs.covers(Selection.of(List.of(), List.of("shop")))).isTrue();
+        assertThat(shop.covers(Selection.ALL)).isFalse();
+        assertThat(shop.covers(Selection.including("shop*"))).isFalse();
+        assertThat(Selection.including("shop.orders").covers(shop)).isFalse();
+        assertThat(withoutLogs.covers(shop)).isFalse();
+    }
+
+    @Test
     void spellingAndOrderDoNotMakeAnotherSelection() {
         assertThat(Selection.including("a", "b.*"))
                 .isEqualTo(Selection.including("b", "a.*"))

@@ -15,6 +15,7 @@ import dev.shardkit.sandbox.SandboxSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
@@ -79,9 +80,9 @@ class FollowIT {
     }
 
     @Test
-    @Tag(Clusters.LONG)
     void sitsOutARestartAndRecordsLostHistoryAsAGap() {
-        try (SandboxCluster cluster = Clusters.startPrivate(SandboxSpec.replicaSet())) {
+        try (SandboxCluster cluster =
+                Clusters.startPrivate(SandboxSpec.replicaSet().withParameter("syncdelay", 1))) {
             Db db = new Db(cluster, "shop");
             db.insert("orders", "{_id: 1}");
             Repo repo = scratch.backup(db);
@@ -143,17 +144,43 @@ class FollowIT {
         repo.run("verify", "--at", "latest").failed("too large", "no backup to start from");
     }
 
+    @Test
+    @Tag(Clusters.LONG)
+    void sitsOutAShardsRestartAndRecordsItsRemovalAsAGap() {
+        try (SandboxCluster cluster = Clusters.startPrivate(SandboxSpec.sharded(2))) {
+            Db db = new Db(cluster, "shop");
+            PointInTimeIT.shardInTwo(db, "orders", "_id", 0);
+            Repo repo = scratch.backup(db);
+            try (Following following = new Following(repo, db)) {
+                Setup.primary(cluster, "shard1").restart().block();
+                Setup.primary(cluster, "shard1");
+                db.collection("orders").insertOne(BsonDocument.parse("{_id: 1}"));
+                assertThat(following.said("gap")).isFalse();
+            }
+            repo.verify(db, "--at", "latest").succeeded();
+
+            db.insert("orders", "{_id: 2}");
+            db.move("orders", "{_id: 0}", "{_id: {$maxKey: 1}}", "shard0");
+            Setup.eventually()
+                    .until(() -> text(db.admin().run("{removeShard: 'shard1'}"), "state")
+                            .equals("completed"));
+            new Following(repo, db).close();
+            db.insert("orders", "{_id: 3}");
+            new Following(repo, db).close();
+            repo.run("verify", "--at", "latest").failed("shard1", "was removed");
+        }
+    }
+
     private static void overrunOplog(Db db, BsonTimestamp time) {
         var filler = new Db(db.cluster(), "filler").collection("filler");
         var oplog = new Db(db.cluster(), "local").collection("oplog.rs");
-        Setup.eventually().until(() -> {
+        Setup.eventually().pollInterval(Duration.ofMillis(500)).until(() -> {
             for (int round = 0; round < 8; round++) {
                 filler.replaceOne(
                         Filters.eq(1),
                         new BsonDocument("bytes", new BsonBinary(new byte[(8 << 20) + round])),
                         new ReplaceOptions().upsert(true));
             }
-            db.admin().run("{fsync: 1}");
             return oplog.find()
                             .projection(BsonDocument.parse("{ts: 1}"))
                             .first()
@@ -212,6 +239,7 @@ class FollowIT {
         repo.run("verify", "--at", "latest").failed("no recorded changes", "shardkit follow");
         repo.run("changes").failed("no recorded changes");
         repo.run("follow", "--uri", Clusters.standalone().uri()).failed("standalone");
+        repo.run("follow", "--uri", db.cluster().uri(), "--include", "mistyped").failed("matches nothing");
         new Following(repo, db, db.ns("orders")).close();
         repo.run("verify", "--at", "latest").failed("no backup of a cluster and selection whose changes were recorded");
 

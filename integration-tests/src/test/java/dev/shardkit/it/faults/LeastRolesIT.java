@@ -11,13 +11,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.model.Filters;
+import dev.shardkit.cluster.Connection;
 import dev.shardkit.cluster.Route;
+import dev.shardkit.follow.Follow;
+import dev.shardkit.follow.FollowRequest;
 import dev.shardkit.it.Cli;
 import dev.shardkit.it.Dump;
 import dev.shardkit.it.cluster.Clusters;
 import dev.shardkit.it.cluster.SandboxCluster;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.sandbox.SandboxSpec;
+import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.transfer.ReadOptions;
 import java.nio.file.Path;
@@ -33,6 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import reactor.core.publisher.Mono;
 
 /** Every job works under key file auth with just the roles that the docs list, and says what is wrong with fewer. */
 class LeastRolesIT {
@@ -74,6 +79,20 @@ class LeastRolesIT {
     @Tag(Clusters.MAIN_PATH)
     void theDirectRouteNeedsOnlyBackup() {
         backUpAndVerify("reader", "direct", "--shard-user", "shardReader");
+    }
+
+    @Test
+    void followingNeedsToReadChangesAndToSeeTransactions() {
+        String repo = folder.toString();
+        Cli.run("backup", "--uri", cluster.uri(), "--repo", repo).succeeded();
+        Cli.run("follow", "--uri", logins.uri("monitor"), "--repo", repo).failed("docs/security.md");
+        shop.change("edition" + EDITIONS.incrementAndGet());
+
+        Follow.run(FollowRequest.of(Connection.to(logins.uri("follower")), repo), JobListener.SILENT, Mono.empty())
+                .block();
+
+        Cli.run("verify", "--repo", repo, "--at", "latest", "--against", cluster.uri())
+                .succeeded();
     }
 
     @Test
