@@ -54,6 +54,11 @@ public final class Console {
         return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
     }
 
+    /** For a secret, where an empty value is a mistake and not a way to leave it out. */
+    Optional<String> variableEvenIfEmpty(String name) {
+        return Optional.ofNullable(environment.get(name));
+    }
+
     void result(String line) {
         out.println(printable(line));
     }

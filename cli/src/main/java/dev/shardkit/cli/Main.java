@@ -30,6 +30,8 @@ import picocli.CommandLine.ParameterException;
             ShowCommand.class,
             VerifyCommand.class,
             ExportCommand.class,
+            InitCommand.class,
+            PassphraseCommand.class,
             SandboxCommand.class,
             DemoCommand.class,
             CompletionCommand.class

@@ -3,7 +3,6 @@ package dev.shardkit.cli;
 import static dev.shardkit.bson.Documents.doc;
 
 import dev.shardkit.cluster.Route;
-import dev.shardkit.repository.Location;
 import dev.shardkit.reshard.FenceChoice;
 import dev.shardkit.reshard.Reshard;
 import dev.shardkit.reshard.ReshardRequest;
@@ -43,6 +42,9 @@ final class ReshardStartCommand extends JobCommand {
             paramLabel = "REPO",
             description = "Back the collection up there before anything changes.")
     private @Nullable String backupFirst;
+
+    @Mixin
+    private final PassphraseOption passphrase = new PassphraseOption();
 
     @Option(
             names = "--max-rate",
@@ -95,7 +97,7 @@ final class ReshardStartCommand extends JobCommand {
                 layout.request(target.name(), List.of(keys.one(this)), this),
                 new ReshardRequest.Copying(route, maxRate, Duration.ofSeconds(maxLag), sliceBytes),
                 new ReshardRequest.Switching(hold, fence, Duration.ofMillis(budget)),
-                backupFirst == null ? null : Location.of(backupFirst));
+                backupFirst == null ? null : PassphraseOption.askingIfNeeded(passphrase.at(backupFirst, this), this));
         report(this, await(listener -> Reshard.start(request, listener)));
     }
 

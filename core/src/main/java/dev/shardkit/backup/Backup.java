@@ -73,11 +73,11 @@ public final class Backup {
     private static Mono<Manifest> run(BackupRequest request, @Nullable Team team, JobListener listener) {
         return Stop.job(
                 listener,
-                stop -> Cluster.using(
-                        request.source(),
-                        cluster -> Repository.creating(
-                                request.repository(),
-                                repository -> Lead.leading(
+                stop -> Repository.creatingLater(
+                        request.repository(),
+                        opening -> Cluster.using(
+                                request.source(),
+                                cluster -> opening.flatMap(repository -> Lead.leading(
                                         repository,
                                         team,
                                         teamSubject(cluster, request),
@@ -86,7 +86,7 @@ public final class Backup {
                                                 listener,
                                                 writer -> new Backup(
                                                                 request, listener, cluster, repository, writer, lead)
-                                                        .write(stop))))));
+                                                        .write(stop)))))));
     }
 
     private record Copied(Chain chain, Rounds.Result state) {}

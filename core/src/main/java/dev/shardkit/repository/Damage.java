@@ -1,8 +1,16 @@
 package dev.shardkit.repository;
 
+import dev.shardkit.support.ShardkitException;
+
 /** What is wrong with an object's bytes, found by code that does not know the object's name. */
 final class Damage extends RuntimeException {
     Damage(String what) {
         super(what);
+    }
+
+    /** The failure to report, given where the object is. */
+    ShardkitException in(String where) {
+        return new ShardkitException(
+                where + " is damaged: " + getMessage() + ". Use another backup, or another copy of this file.");
     }
 }

@@ -152,8 +152,7 @@ final class DocumentStore {
     }
 
     private ShardkitException damaged(String name, String what) {
-        return new ShardkitException(
-                storage.locate(name) + " is damaged: " + what + ". Use another backup, or another copy of this file.");
+        return new Damage(what).in(storage.locate(name));
     }
 
     private static Mono<Encoded> encode(Slice slice, int number) {

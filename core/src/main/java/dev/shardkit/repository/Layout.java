@@ -14,6 +14,7 @@ final class Layout {
     static final String DATA = "data";
     static final String LOCKS = "locks";
     static final String CHANGES = "changes";
+    static final String KEYS = "keys";
     static final String CONTENTS = "contents";
 
     private static final Pattern ID = Pattern.compile("\\d{8}T\\d{6}Z-[0-9a-f]{8}");
@@ -33,6 +34,10 @@ final class Layout {
     /** Whether the first backup was started no earlier than the second. */
     static boolean notOlder(String id, String other) {
         return id.substring(0, id.indexOf('-')).compareTo(other.substring(0, other.indexOf('-'))) >= 0;
+    }
+
+    static String key(String slot) {
+        return KEYS + "/" + slot;
     }
 
     static String manifest(String id) {

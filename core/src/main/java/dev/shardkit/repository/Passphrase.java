@@ -12,6 +12,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.text.Normalizer;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,7 @@ public final class Passphrase {
     private static final Pattern NOT_TEXT = Pattern.compile("[\\p{Cc}\\p{Cs}\\uFFFD&&[^\\t]]");
 
     private final byte[] bytes;
+    private final Map<Derivation, byte[]> keys = new ConcurrentHashMap<>();
 
     private Passphrase(byte[] bytes) {
         this.bytes = bytes;
@@ -77,8 +80,9 @@ public final class Passphrase {
                 what + " is not plain text in UTF-8. Give it in that encoding, without control characters.");
     }
 
-    byte[] bytes() {
-        return bytes.clone();
+    /** Slow only the first time, so that a process which opens a repository often does not pay each time. */
+    byte[] key(Derivation derivation) {
+        return keys.computeIfAbsent(derivation, first -> first.apply(bytes));
     }
 
     @Override

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -40,7 +41,12 @@ public final class Repository {
 
     /** Opens the repository in a folder, or at a location that a plugin knows, for the time of some work. */
     public static <T> Mono<T> using(Location location, Function<Repository, Mono<T>> work) {
-        return using(location, false, work);
+        return onStorage(
+                location,
+                storage -> new Entrance(storage, location.passphrase())
+                        .open()
+                        .map(Repository::new)
+                        .flatMap(work));
     }
 
     public static <T> Mono<T> using(String location, Function<Repository, Mono<T>> work) {
@@ -49,20 +55,53 @@ public final class Repository {
 
     /** As {@link #using(Location, Function)}, making the repository if the location is new or empty. */
     public static <T> Mono<T> creating(Location location, Function<Repository, Mono<T>> work) {
-        return using(location, true, work);
+        return creatingLater(location, repository -> repository.flatMap(work));
     }
 
     public static <T> Mono<T> creating(String location, Function<Repository, Mono<T>> work) {
         return creating(Location.of(location), work);
     }
 
-    private static <T> Mono<T> using(Location location, boolean create, Function<Repository, Mono<T>> work) {
-        if (location.passphrase() != null) {
-            return Mono.error(new ShardkitException("A passphrase was given, and repositories are not encrypted."));
-        }
-        return Mono.using(
-                () -> new CheckedStorage(storageAt(location.text())),
-                storage -> Marker.check(storage, create).then(Mono.defer(() -> work.apply(new Repository(storage)))));
+    /**
+     * As {@link #creating(Location, Function)}, for work that has something to do first. The passphrase is worked on
+     * meanwhile, and nothing is written before the work subscribes to the repository.
+     */
+    public static <T> Mono<T> creatingLater(Location location, Function<Mono<Repository>, Mono<T>> work) {
+        return onStorage(location, storage -> {
+            CompletableFuture<Mono<Entrance.Entered>> prepared = new Entrance(storage, location.passphrase())
+                    .prepare(KeyCost.DEFAULT)
+                    .toFuture();
+            return work.apply(Mono.fromFuture(prepared)
+                    .flatMap(Function.identity())
+                    .map(entered -> new Repository(entered.objects())));
+        });
+    }
+
+    /**
+     * Makes an empty repository, which is encrypted if the location has a passphrase.
+     *
+     * @return false if there was one already, and the location opens it
+     */
+    public static Mono<Boolean> init(Location location, KeyCost cost) {
+        return onStorage(
+                location,
+                storage -> new Entrance(storage, location.passphrase())
+                        .prepare(cost)
+                        .flatMap(Function.identity())
+                        .map(Entrance.Entered::made));
+    }
+
+    /** Whether there is a repository that needs a passphrase. Fails if there is something other than a repository. */
+    public static Mono<Boolean> isEncrypted(Location location) {
+        return onStorage(
+                location,
+                storage -> Marker.find(storage, true)
+                        .map(marker -> marker.key() != null)
+                        .defaultIfEmpty(false));
+    }
+
+    static <T> Mono<T> onStorage(Location location, Function<Storage, Mono<T>> work) {
+        return Mono.using(() -> new CheckedStorage(storageAt(location.text())), work);
     }
 
     private static Storage storageAt(String location) {

@@ -33,6 +33,8 @@ public final class Benchmark implements Callable<Integer> {
         RESTORE,
         VERIFY,
         SMALL,
+        ENCRYPT,
+        DECRYPT,
         RESHARD,
         CUTOVER,
         HEAVY,
@@ -63,9 +65,11 @@ public final class Benchmark implements Callable<Integer> {
             names = "--jobs",
             split = ",",
             paramLabel = "JOB",
-            defaultValue = "backup,restore,verify,small,reshard,cutover,heavy,incremental,layered,replay,keys",
+            defaultValue =
+                    "backup,restore,verify,small,encrypt,decrypt,reshard,cutover,heavy,incremental,layered,replay,keys",
             description =
-                    "What to time. 'small' is backup and restore of 1 MB. 'cutover' reshards a small collection"
+                    "What to time. 'small' is backup and restore of 1 MB."
+                            + " 'encrypt' and 'decrypt' are backup and restore with and without a passphrase. 'cutover' reshards a small collection"
                             + " again and again. 'heavy' is one resharding under 2,000 writes/s. 'layered' is a backup"
                             + " that outlasts the snapshot window. 'replay' is restore --at. 'keys' is the memory that many changed keys take.")
     private Set<Job> jobs = Set.of();
@@ -173,6 +177,10 @@ public final class Benchmark implements Callable<Integer> {
             Results results = measure(programs, SMALL_MB, Set.of(Job.BACKUP, Job.RESTORE));
             System.out.println(Report.measurements(new DataSet(SMALL_MB), results));
         }
+        if (!peersOnly && encrypts()) {
+            System.out.println(new EncryptionContest(programs, cluster(), rounds)
+                    .run(new DataSet(megabytes), jobs.contains(Job.ENCRYPT), jobs.contains(Job.DECRYPT)));
+        }
         if (!peersOnly) {
             changes(programs);
         }
@@ -194,6 +202,10 @@ public final class Benchmark implements Callable<Integer> {
         if (jobs.contains(Job.KEYS)) {
             System.out.println(new KeysContest(programs, replicaSet(), keyCount).run());
         }
+    }
+
+    private boolean encrypts() {
+        return jobs.contains(Job.ENCRYPT) || jobs.contains(Job.DECRYPT);
     }
 
     private DataSet fewOrders() {
@@ -233,6 +245,9 @@ public final class Benchmark implements Callable<Integer> {
             var data = new DataSet(SMALL_MB);
             data.load(source.client());
             new Contest(programs, data, source, 1, true).warmUp();
+            if (encrypts()) {
+                new EncryptionContest(programs, cluster(), 1).warmUp(source);
+            }
         }
     }
 

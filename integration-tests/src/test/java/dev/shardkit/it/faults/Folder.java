@@ -96,7 +96,9 @@ record Folder(Path root) {
         }
         try (Stream<Path> all = Files.walk(root)) {
             return all.map(path -> root.relativize(path).toString())
-                    .filter(name -> !needed.contains(name))
+                    // Claims stay until the repository has its marker.
+                    .filter(name -> !needed.contains(name)
+                            && !(name.startsWith("claim-") && Files.notExists(root.resolve("shardkit.json"))))
                     .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -1,0 +1,45 @@
+package dev.shardkit.repository;
+
+import java.security.GeneralSecurityException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import javax.crypto.Cipher;
+import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.SecretKeySpec;
+
+/**
+ * Java uses the processor's AES and carry-less multiply instructions only from code that has been called many thousands of
+ * times, and is thirty times slower until then. Real segments would take a gigabyte to get there, so tiny ones go first.
+ */
+final class WarmUp {
+    private static final int CALLS = 20_000;
+    private static final int BYTES = 32;
+    private static final AtomicBoolean STARTED = new AtomicBoolean();
+
+    private WarmUp() {}
+
+    /** Once in a process, in the background. */
+    static void start() {
+        if (!STARTED.getAndSet(true)) {
+            Thread thread = new Thread(WarmUp::run, "cipher-warm-up");
+            thread.setDaemon(true);
+            thread.start();
+        }
+    }
+
+    private static void run() {
+        try {
+            Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
+            cipher.init(
+                    Cipher.ENCRYPT_MODE,
+                    new SecretKeySpec(new byte[Sealer.KEY_BYTES], "AES"),
+                    new GCMParameterSpec(Sealer.TAG * Byte.SIZE, new byte[12]));
+            byte[] zeros = new byte[BYTES];
+            byte[] ignored = new byte[BYTES];
+            for (int call = 0; call < CALLS; call++) {
+                cipher.update(zeros, 0, BYTES, ignored, 0);
+            }
+        } catch (GeneralSecurityException e) {
+            // It fails again, with a message, where the cipher is needed.
+        }
+    }
+}
