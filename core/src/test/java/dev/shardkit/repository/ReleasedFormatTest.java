@@ -14,6 +14,7 @@ import dev.shardkit.catalog.Selection;
 import dev.shardkit.export.Export;
 import dev.shardkit.export.ExportRequest;
 import dev.shardkit.export.Format;
+import dev.shardkit.history.Moment;
 import dev.shardkit.routing.Key;
 import dev.shardkit.routing.ShardKey;
 import dev.shardkit.support.JobListener;
@@ -24,12 +25,15 @@ import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.RawBsonDocument;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Repositories that format 1 wrote. They are never made again: every later release has to read them as they are. */
 class ReleasedFormatTest {
@@ -125,5 +129,35 @@ class ReleasedFormatTest {
         assertThat(lines.apply(2, "readings"))
                 .containsExactly("{at:{$date:1970-01-01T00:00:01Z},_id:1}", "{at:{$date:1970-01-01T00:00:02Z},_id:2}");
         assertThat(lines.apply(2, "same")).containsExactly("{_id:1}");
+    }
+
+    /** A full backup, an incremental one and a recording, under two passphrases of different costs. */
+    @ParameterizedTest
+    @ValueSource(strings = {"correct horse", "se\u0301same \u5bc6"})
+    void encryptedFormatOneOpensWithEachPassphrase(String passphrase) throws URISyntaxException {
+        Location location = Location.of(
+                        Path.of(getClass().getResource("/format-1-encrypted").toURI())
+                                .toString())
+                .withPassphrase(passphrase);
+        Function<ExportRequest, byte[]> export = request -> {
+            ByteArrayOutputStream out = new ByteArrayOutputStream();
+            Export.run(request, out, JobListener.SILENT).block();
+            return out.toByteArray();
+        };
+        ExportRequest orders =
+                ExportRequest.of(location, new Namespace("fixture", "orders")).withFormat(Format.RELAXED);
+        byte[] noise = new byte[70_000];
+        new Random(1).nextBytes(noise);
+
+        assertThat(Passphrases.list(location).block().entries())
+                .extracting(Passphrases.Entry::cost)
+                .containsExactly(new KeyCost(32, 2), new KeyCost(19, 3));
+        assertThat(new String(export.apply(orders), UTF_8)).hasLineCount(99).doesNotContain(":0}", ":100}");
+        assertThat(new String(export.apply(orders.withAt(Moment.LATEST)), UTF_8))
+                .hasLineCount(100)
+                .contains(":100}");
+        byte[] large = export.apply(
+                ExportRequest.of(location, new Namespace("fixture", "large")).withFormat(Format.BSON));
+        assertThat(new RawBsonDocument(large).getBinary("noise").getData()).isEqualTo(noise);
     }
 }
