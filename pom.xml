@@ -34,6 +34,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.shardkit</groupId>
+        <artifactId>shardkit-s3</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.mongodb</groupId>
         <artifactId>mongodb-driver-reactivestreams</artifactId>
         <version>${driver.version}</version>

@@ -27,6 +27,12 @@
       <artifactId>slf4j-nop</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <!-- Plugins are "provided", which keeps them out of lib/. package.xml gives each a folder. -->
+    <dependency>
+      <groupId>dev.shardkit</groupId>
+      <artifactId>shardkit-s3</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

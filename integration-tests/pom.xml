@@ -36,6 +36,10 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.shardkit</groupId>
+      <artifactId>shardkit-s3</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.mongodb</groupId>
       <artifactId>mongodb-driver-sync</artifactId>
     </dependency>
@@ -79,6 +83,17 @@
           <!-- The servers need the cores more than the optimising compiler does. -->
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <excludedGroups>${excluded.tags}</excludedGroups>
+          <!-- No test, and no process that one starts, may find a real AWS account. -->
+          <environmentVariables>
+            <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+            <AWS_ENDPOINT_URL>http://127.0.0.1:1</AWS_ENDPOINT_URL>
+            <AWS_CONFIG_FILE>/dev/null</AWS_CONFIG_FILE>
+            <AWS_SHARED_CREDENTIALS_FILE>/dev/null</AWS_SHARED_CREDENTIALS_FILE>
+            <!-- The keys of S3Server. -->
+            <AWS_ACCESS_KEY_ID>shardkit-test</AWS_ACCESS_KEY_ID>
+            <AWS_SECRET_ACCESS_KEY>not-a-real-secret</AWS_SECRET_ACCESS_KEY>
+          </environmentVariables>
+          <excludedEnvironmentVariables>AWS_PROFILE,AWS_SESSION_TOKEN,AWS_ENDPOINT_URL_S3,AWS_REGION,AWS_DEFAULT_REGION,AWS_CA_BUNDLE</excludedEnvironmentVariables>
           <systemPropertyVariables>
             <mongodb.version>${mongodb.version}</mongodb.version>
             <mongodb.second.version>${mongodb.second.version}</mongodb.second.version>

@@ -13,6 +13,10 @@
   <packaging>pom</packaging>
   <description>Parent of the plugins: a module each, found at run time by ServiceLoader</description>
 
+  <modules>
+    <module>s3</module>
+  </modules>
+
   <dependencies>
     <dependency>
       <groupId>dev.shardkit</groupId>

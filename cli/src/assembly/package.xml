@@ -26,5 +26,19 @@
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
     </dependencySet>
+    <dependencySet>
+      <outputDirectory>plugins/s3</outputDirectory>
+      <scope>provided</scope>
+      <useTransitiveFiltering>true</useTransitiveFiltering>
+      <includes>
+        <include>dev.shardkit:shardkit-s3</include>
+      </includes>
+      <!-- These are in lib/. -->
+      <excludes>
+        <exclude>org.slf4j:slf4j-api</exclude>
+        <exclude>org.jspecify:jspecify</exclude>
+        <exclude>org.reactivestreams:reactive-streams</exclude>
+      </excludes>
+    </dependencySet>
   </dependencySets>
 </assembly>

@@ -22,18 +22,24 @@ record CheckedStorage(Storage storage) implements Storage {
                                     .doOnComplete(() -> sentAll.set(true)))
                     .then(Mono.defer(() -> storage.size(name)))
                     .filter(stored -> !sentAll.get() || stored != sent.get())
-                    .flatMap(stored -> storage.delete(name)
-                            .onErrorComplete()
-                            .then(Mono.error(new ShardkitException(
-                                    locate(name) + " was not stored whole: the store reported success and holds "
-                                            + Words.count(stored, "byte") + " of " + (sentAll.get() ? sent : "more")
-                                            + ". Check the store, then run the command again."))));
+                    .flatMap(stored -> reject(name, stored, sentAll.get() ? sent.toString() : "more"));
         });
     }
 
     @Override
     public Mono<Void> copy(String from, String to) {
-        return storage.copy(from, to);
+        return storage.copy(from, to)
+                .then(Mono.defer(() -> Mono.zip(storage.size(to), storage.size(from))))
+                .filter(sizes -> !sizes.getT1().equals(sizes.getT2()))
+                .flatMap(sizes -> reject(to, sizes.getT1(), sizes.getT2().toString()));
+    }
+
+    private Mono<Void> reject(String name, long stored, String expected) {
+        return storage.delete(name)
+                .onErrorComplete()
+                .then(Mono.error(new ShardkitException(locate(name)
+                        + " was not stored whole: the store reported success and holds " + Words.count(stored, "byte")
+                        + " of " + expected + ". Check the store, then run the command again.")));
     }
 
     @Override

@@ -29,12 +29,12 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** A repository in a folder. What it makes is private to its owner. */
-final class FolderStorage implements Storage {
+public final class FolderStorage implements Storage {
     private static final int READ_BYTES = 1 << 20;
 
     private final Path root;
 
-    FolderStorage(Path root) {
+    public FolderStorage(Path root) {
         this.root = root.toAbsolutePath();
     }
 

@@ -21,7 +21,10 @@ public interface Storage extends AutoCloseable {
     /** Where an object is, for messages; the empty name stands for the store. Never holds a secret. */
     String locate(String name);
 
-    /** Makes or replaces an object, whole or not at all. It is durable once this completes. */
+    /**
+     * Makes or replaces an object, whole or not at all. Once this completes it is durable, and every read and listing
+     * shows it. The content may be subscribed to only once, and its pieces then belong to the store.
+     */
     Mono<Void> write(String name, Flux<ByteBuffer> content);
 
     /** The object in pieces of any size, read as they are asked for; or {@link Missing}. */
@@ -39,7 +42,8 @@ public interface Storage extends AutoCloseable {
 
     /**
      * The last parts of the names directly under a folder, sub-folders and the remains of unfinished writes included.
-     * Empty if there is no such folder.
+     * Empty if there is no such folder. In any order. The names of remains start with a dot, followed by the last part of
+     * the name that was being written.
      */
     Flux<String> list(String folder);
 

@@ -11,6 +11,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -38,6 +39,14 @@ public final class Launched implements AutoCloseable {
 
     public static Launched shardkit(List<?> arguments) {
         return new Launched(List.of(LAUNCHER), arguments);
+    }
+
+    /** With these variables set, besides the tests' own. */
+    public static Launched shardkit(Map<String, String> variables, List<?> arguments) {
+        List<String> prefix = new ArrayList<>(List.of("env"));
+        variables.forEach((name, value) -> prefix.add(name + "=" + value));
+        prefix.add(LAUNCHER);
+        return new Launched(prefix, arguments);
     }
 
     /** A program among the tests, in a JVM that starts quickly. */
