@@ -1,7 +1,6 @@
 package dev.shardkit.it.faults;
 
 import static dev.shardkit.bson.Documents.doc;
-import static dev.shardkit.it.faults.Setup.admin;
 import static dev.shardkit.it.faults.Setup.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,11 +13,12 @@ import dev.shardkit.repository.Manifest;
 import dev.shardkit.sandbox.SandboxSpec;
 import dev.shardkit.transfer.ReadOptions;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
+import org.bson.Document;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -61,8 +61,7 @@ class LayeredReplicaSetIT extends LayeredBackupCases {
         Manifest backup = workload.during(() -> {
             try (Job<Manifest> job = Job.backup(workload.request(gate, Workload.SLOWLY))) {
                 gate.awaitReachedBy(job);
-                job.awaitWhileRunning(this::changesAreFollowed);
-                overwriteOplog();
+                overwriteOplog(job);
                 gate.open();
                 return job.result();
             }
@@ -76,31 +75,34 @@ class LayeredReplicaSetIT extends LayeredBackupCases {
         workload.assertHolds(earlier, full);
     }
 
-    private boolean changesAreFollowed() {
-        return !admin(
-                        cluster.client(),
-                        "{aggregate: 1, cursor: {}, pipeline: [{$currentOp: {idleCursors: true}}, {$match: {'cursor.originatingCommand.comment': 'shardkit'}}]}")
-                .getEmbedded(List.of("cursor", "firstBatch"), List.class)
-                .isEmpty();
+    /** How many pages of changes the backup's stream has been sent. */
+    private long pagesFollowed() {
+        Document stream = cluster.client()
+                .getDatabase("admin")
+                .aggregate(List.of(
+                        doc("$currentOp", doc("idleCursors", true)),
+                        doc("$match", doc("cursor.originatingCommand.comment", "shardkit"))))
+                .first();
+        return stream == null
+                ? 0
+                : stream.getEmbedded(List.of("cursor", "nBatchesReturned"), Number.class)
+                        .longValue();
     }
 
-    private void overwriteOplog() {
+    /** A quarter of it at a time, each once the backup has read on, so that a slow machine does not lose its place. */
+    private void overwriteOplog(Job<Manifest> backup) {
         MongoClient client = cluster.client();
         BsonTimestamp now = Setup.clusterTime(client);
-        BsonDocument note = doc("appendOplogNote", 1, "data", doc("filler", new BsonBinary(new byte[12 << 20])));
-        eventually()
-                .ignoreException(MongoQueryException.class)
-                .pollInterval(Duration.ofMillis(100))
-                .until(() -> {
-                    client.getDatabase("admin").runCommand(note);
-
-                    return Setup.collection(client, "local.oplog.rs")
-                                    .find()
-                                    .projection(doc("ts", 1))
-                                    .first()
-                                    .get("ts", BsonTimestamp.class)
-                                    .compareTo(now)
-                            > 0;
-                });
+        BsonDocument note = doc("appendOplogNote", 1, "data", doc("filler", new BsonBinary(new byte[8 << 20])));
+        eventually().ignoreException(MongoQueryException.class).until(() -> {
+            long pages = pagesFollowed();
+            backup.awaitWhileRunning(() -> pagesFollowed() > pages + 1);
+            IntStream.range(0, 8).forEach(any -> client.getDatabase("admin").runCommand(note));
+            Document oldest = Setup.collection(client, "local.oplog.rs")
+                    .find()
+                    .projection(doc("ts", 1))
+                    .first();
+            return oldest.get("ts", BsonTimestamp.class).compareTo(now) > 0;
+        });
     }
 }

@@ -19,8 +19,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.bson.BsonTimestamp;
 import org.bson.Document;
 import org.bson.RawBsonDocument;
 import org.junit.jupiter.api.AfterEach;
@@ -77,7 +79,7 @@ class SlowBackupIT {
 
     @Test
     @Tag(Clusters.SIDE_PATH)
-    void aHotCappedCollectionRestoresInOrderAndWithoutGaps() {
+    void aHotCappedCollectionRestoresAsItWasAtTheBackupsTime() {
         int capacity = 6000;
         client.getDatabase("slow")
                 .createCollection(
@@ -89,10 +91,15 @@ class SlowBackupIT {
         fill(client, "slow.log", capacity, "old");
         MongoCollection<Document> log = Setup.collection(client, "slow.log");
         AtomicInteger next = new AtomicInteger(capacity);
+        List<BsonTimestamp> insertedBy = new CopyOnWriteArrayList<>();
+        BsonTimestamp time;
 
-        try (Repeating writer = new Repeating(() -> log.insertOne(new Document("_id", next.getAndIncrement())))) {
+        try (Repeating writer = new Repeating(() -> {
+            log.insertOne(new Document("_id", next.getAndIncrement()));
+            insertedBy.add(Setup.clusterTime(client));
+        })) {
             writer.awaitNext();
-            backup(ReadOptions.DEFAULT).result();
+            time = backup(ReadOptions.DEFAULT).result().clusterTime();
         }
         Job.replace(cluster.uri(), folder).result();
 
@@ -103,7 +110,11 @@ class SlowBackupIT {
                         .toList());
         // The server stamps an insert before the delete that makes room for it, and a read can fall between the two.
         assertThat(ids.size()).isBetween(capacity, capacity + 1);
-        assertThat(ids.get(ids.size() - 1)).isGreaterThanOrEqualTo(capacity);
+        int ended =
+                (int) insertedBy.stream().filter(by -> by.compareTo(time) <= 0).count();
+        assertThat(ids.get(ids.size() - 1))
+                .as("the newest, at the backup's time")
+                .isBetween(capacity + ended - 1, capacity + ended);
     }
 
     private Job<Manifest> backup(ReadOptions reading) {
