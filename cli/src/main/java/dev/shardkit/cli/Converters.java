@@ -23,7 +23,7 @@ final class Converters {
     private Converters() {}
 
     /** Turns the library's refusal into a usage error with the same words. */
-    private abstract static class Parsing<T> implements ITypeConverter<T> {
+    abstract static class Parsing<T> implements ITypeConverter<T> {
         abstract T parse(String text);
 
         @Override

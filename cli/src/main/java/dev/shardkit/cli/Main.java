@@ -30,6 +30,7 @@ import picocli.CommandLine.ParameterException;
             ShowCommand.class,
             VerifyCommand.class,
             ExportCommand.class,
+            PruneCommand.class,
             InitCommand.class,
             PassphraseCommand.class,
             SandboxCommand.class,

@@ -10,6 +10,7 @@ import dev.shardkit.cluster.Topology;
 import dev.shardkit.repository.BackupWriter;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.repository.Origin;
+import dev.shardkit.repository.Removing;
 import dev.shardkit.repository.Repository;
 import dev.shardkit.repository.StoredBackup;
 import dev.shardkit.support.ShardkitException;
@@ -34,6 +35,13 @@ final class Parent {
         return repository
                 .list()
                 .map(listing -> choose(request, origin, listing.backups()))
+                .delayUntil(manifest -> writer.buildOn(manifest)
+                        .onErrorMap(
+                                ShardkitException.class,
+                                error -> new None(
+                                        error instanceof Removing
+                                                ? "a prune is removing backup " + manifest.id()
+                                                : Words.message(error).replaceFirst("\\.$", ""))))
                 .delayUntil(manifest -> requireSameHistory(request, cluster, manifest))
                 .flatMap(manifest -> repository
                         .open(manifest.id())

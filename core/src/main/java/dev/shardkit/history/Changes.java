@@ -19,7 +19,7 @@ public final class Changes {
                 listener,
                 stop -> Repository.using(
                         request.repository(),
-                        repository -> stop.guard(repository.recordings().list().flatMap(found -> {
+                        repository -> stop.guard(repository.recordings().held().flatMap(found -> {
                             found.unreadable()
                                     .values()
                                     .forEach(why -> listener.notice("Some changes are left out. " + why));

@@ -4,6 +4,8 @@ import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.changes.Times;
 import dev.shardkit.repository.Manifest;
+import dev.shardkit.repository.Recording;
+import dev.shardkit.repository.Removing;
 import dev.shardkit.repository.Repository;
 import dev.shardkit.repository.Sequel;
 import dev.shardkit.repository.State;
@@ -37,20 +39,33 @@ public final class PointInTime {
     }
 
     /**
-     * Fails, naming the nearest times that would do, unless the wanted collections can be had exactly as they were.
+     * Fails, naming the nearest times that would do, unless the wanted collections can be had exactly as they were. Prunes
+     * leave what it finds until the repository is closed.
      *
      * @param backup the one to start from; null for the latest, or the latest that leads to {@code at}
      * @param at none for the backup as it is
      */
     public static Mono<PointInTime> find(
             Repository repository, @Nullable String backup, @Nullable Moment at, Selection wanted) {
+        return Removing.outwait(() -> choose(repository, backup, at, wanted));
+    }
+
+    private static Mono<StoredBackup> held(Repository repository, Manifest backup, List<Recording> recordings) {
+        return repository.hold().add(List.of(backup), recordings).then(repository.contentsOf(backup));
+    }
+
+    private static Mono<PointInTime> choose(
+            Repository repository, @Nullable String backup, @Nullable Moment at, Selection wanted) {
         if (at == null) {
-            return repository.open(backup).map(stored -> new PointInTime(repository, stored, null, Sequel.NONE));
+            return repository
+                    .find(backup)
+                    .flatMap(manifest -> held(repository, manifest, List.of()))
+                    .map(stored -> new PointInTime(repository, stored, null, Sequel.NONE));
         }
         return History.read(repository).flatMap(history -> {
             Mono<List<Manifest>> candidates = backup == null || backup.equalsIgnoreCase("latest")
                     ? Mono.fromSupplier(history::onlySeries)
-                    : repository.open(backup).map(stored -> List.of(stored.manifest()));
+                    : repository.find(backup).map(List::of);
             return candidates.flatMap(backups -> new Search(repository, history, backups, wanted).find(at));
         });
     }
@@ -72,6 +87,10 @@ public final class PointInTime {
      */
     public Mono<State> open(List<StoredCollection> chosen, JobListener listener) {
         return Mono.defer(() -> {
+            repository
+                    .hold()
+                    .failure()
+                    .ifPresent(why -> listener.notice("Reading without a lock, so do not prune meanwhile. " + why));
             if (time != null) {
                 List<Namespace> unseen = chosen.stream()
                         .map(StoredCollection::name)
@@ -101,15 +120,14 @@ public final class PointInTime {
             for (int index = backups.size() - 1; index >= 0; index--) {
                 Manifest base = backups.get(index);
                 if (time.equals(base.clusterTime())) {
-                    return repository
-                            .contentsOf(base)
+                    return held(repository, base, List.of())
                             .map(stored -> new PointInTime(repository, stored, time, Sequel.NONE));
                 }
                 for (Timeline line : lines) {
                     if (line.continues(base)
                             && Times.before(Periods.timeOf(base), time)
                             && !Times.before(line.settled(), time)) {
-                        return repository.contentsOf(base).flatMap(stored -> replay(stored, line, time));
+                        return held(repository, base, line.recordings()).flatMap(stored -> replay(stored, line, time));
                     }
                 }
             }

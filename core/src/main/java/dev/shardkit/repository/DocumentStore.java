@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.bson.BSONException;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
@@ -27,6 +28,8 @@ import reactor.core.scheduler.Schedulers;
 final class DocumentStore {
     /** Frames of one object that are compressed at once, so that even a single stream uses several cores. */
     private static final int FRAMES_AT_ONCE = Math.min(4, Runtime.getRuntime().availableProcessors());
+
+    private static final int PARALLEL_CHECKS = 16;
 
     private final Storage storage;
 
@@ -103,6 +106,18 @@ final class DocumentStore {
                         }
                     }));
         });
+    }
+
+    /** Fails, naming one, unless all these segments are there at their full length. */
+    Mono<Void> requirePresent(Stream<Segment> segments) {
+        return Flux.fromIterable(segments.toList())
+                .flatMap(
+                        segment -> storage.size(segment.name())
+                                .filter(size -> size != segment.size())
+                                .flatMap(size -> Mono.error(new ShardkitException(storage.locate(segment.name())
+                                        + " has " + Words.count(size, "byte") + " of " + segment.size() + "."))),
+                        PARALLEL_CHECKS)
+                .then();
     }
 
     /** An object that is a single document. */

@@ -60,7 +60,7 @@ public record Manifest(
     }
 
     /** Equal for backups of the same deployment and selection, among which one is the latest. */
-    Object series() {
+    public Object series() {
         return List.of(origin.id(), selection);
     }
 

@@ -22,6 +22,7 @@ public final class RecordingWriter {
     private static final int MOST_CATALOG_EVENTS = 1000;
 
     private final DocumentStore store;
+    private final Hold hold;
     private final Selection selection;
     private final Permits turn = new Permits(1);
     private final List<Recording.Piece> pieces = new ArrayList<>();
@@ -37,12 +38,14 @@ public final class RecordingWriter {
 
     RecordingWriter(
             DocumentStore store,
+            Hold hold,
             Origin origin,
             Selection selection,
             BsonTimestamp from,
             @Nullable String previous,
             @Nullable String gap) {
         this.store = store;
+        this.hold = hold;
         this.origin = origin;
         this.selection = selection;
         this.from = from;
@@ -132,8 +135,9 @@ public final class RecordingWriter {
                         .sum(),
                 catalog.size(),
                 pieces.stream().mapToLong(piece -> piece.segment().size()).sum());
+        Mono<Void> held = begun ? Mono.empty() : hold.recording(id);
         begun = true;
-        return store.write(Layout.head(id), new Head(recording, pieces, catalog).encode())
+        return held.then(store.write(Layout.head(id), new Head(recording, pieces, catalog).encode()))
                 .then();
     }
 }

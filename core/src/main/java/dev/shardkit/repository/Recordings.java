@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,7 @@ public final class Recordings {
 
     private final Storage storage;
     private final DocumentStore store;
+    private final Hold hold;
 
     /**
      * @param all by their start
@@ -26,9 +28,10 @@ public final class Recordings {
      */
     public record Found(List<Recording> all, Map<String, String> unreadable) {}
 
-    Recordings(Storage storage, DocumentStore store) {
+    Recordings(Storage storage, DocumentStore store, Hold hold) {
         this.storage = storage;
         this.store = store;
+        this.hold = hold;
     }
 
     public Mono<Found> list() {
@@ -47,11 +50,23 @@ public final class Recordings {
         });
     }
 
-    /** The head is the first object to be written, so a folder with no finished object has lost nothing. */
+    /** As {@link #list}, and keeps prunes away from them all. */
+    public Mono<Found> held() {
+        return Removing.outwait(() -> list().delayUntil(found -> hold.add(List.of(), found.all())));
+    }
+
+    /** Among others, the id of each pruned recording that one of the rest continues. */
+    public Mono<Set<String>> removed() {
+        return Names.in(storage, Layout.REMOVED);
+    }
+
+    /** The head is the first object to be written, so a folder with no finished object has lost nothing. Nor has a pruned one. */
     private Mono<Recording> begun(String id) {
         return head(id).onErrorResume(
                         Storage.Missing.class,
-                        missing -> storage.list(Layout.recording(id))
+                        missing -> Names.exists(storage, Layout.tombstone(id))
+                                .filter(removed -> !removed)
+                                .flatMapMany(kept -> storage.list(Layout.recording(id)))
                                 .filter(name -> !name.startsWith("."))
                                 .next()
                                 .flatMap(some -> head(id)))
@@ -71,6 +86,6 @@ public final class Recordings {
     /** Begins a recording. Nothing is stored before it has events, or has settled. */
     public RecordingWriter begin(
             Origin origin, Selection selection, BsonTimestamp from, @Nullable String previous, @Nullable String gap) {
-        return new RecordingWriter(store, origin, selection, from, previous, gap);
+        return new RecordingWriter(store, hold, origin, selection, from, previous, gap);
     }
 }

@@ -21,22 +21,26 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** An open repository. Only {@link #write} and {@link Recordings#begin} change it. */
+/** An open repository. Only {@link #write}, {@link #prune} and {@link Recordings#begin} change what it holds. */
 public final class Repository {
     private static final int PARALLEL_READS = 16;
     private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+]*)://.*");
 
     private final Storage storage;
     private final DocumentStore store;
+    private final Locks locks;
+    private final Hold hold;
 
     private Repository(Storage storage) {
         this.storage = storage;
         this.store = new DocumentStore(storage);
+        this.locks = new Locks(storage, store);
+        this.hold = new Hold(locks);
     }
 
     /** Opens the repository in a folder, or at a location that a plugin knows, for the time of some work. */
@@ -45,8 +49,7 @@ public final class Repository {
                 location,
                 storage -> new Entrance(storage, location.passphrase())
                         .open()
-                        .map(Repository::new)
-                        .flatMap(work));
+                        .flatMap(objects -> new Repository(objects).run(work)));
     }
 
     public static <T> Mono<T> using(String location, Function<Repository, Mono<T>> work) {
@@ -55,7 +58,7 @@ public final class Repository {
 
     /** As {@link #using(Location, Function)}, making the repository if the location is new or empty. */
     public static <T> Mono<T> creating(Location location, Function<Repository, Mono<T>> work) {
-        return creatingLater(location, repository -> repository.flatMap(work));
+        return creatingLater(location, later -> later.flatMap(repository -> repository.run(work)));
     }
 
     public static <T> Mono<T> creating(String location, Function<Repository, Mono<T>> work) {
@@ -64,7 +67,7 @@ public final class Repository {
 
     /**
      * As {@link #creating(Location, Function)}, for work that has something to do first. The passphrase is worked on
-     * meanwhile, and nothing is written before the work subscribes to the repository.
+     * meanwhile, and nothing is written before the work subscribes to the repository. Its {@link #hold} is not to be used.
      */
     public static <T> Mono<T> creatingLater(Location location, Function<Mono<Repository>, Mono<T>> work) {
         return onStorage(location, storage -> {
@@ -123,19 +126,29 @@ public final class Repository {
                 "No installed plugin stores repositories at " + url.group(1) + "://. Name a folder.");
     }
 
+    private <T> Mono<T> run(Function<Repository, Mono<T>> work) {
+        return hold.during(Mono.defer(() -> work.apply(this)));
+    }
+
+    /** A backup that is pruned meanwhile is left out. */
     public Mono<Listing> list() {
         Map<String, String> unreadable = Collections.synchronizedMap(new TreeMap<>());
-        Mono<Set<String>> folders = names(Layout.DATA).cache();
+        Mono<Set<String>> folders = Names.in(storage, Layout.DATA).cache();
         return ids().flatMapIterable(Function.identity())
                 .flatMap(
                         id -> manifest(id)
                                 .delayUntil(manifest ->
                                         storage.size(manifest.contents().name()))
-                                .delayUntil(manifest -> folders.doOnNext(present -> requireUsed(manifest, present)))
-                                .onErrorResume(ShardkitException.class, e -> {
-                                    unreadable.put(id, Words.message(e));
-                                    return Mono.empty();
-                                }),
+                                .delayUntil(manifest -> manifest.chain().uses().isEmpty()
+                                        ? Mono.empty()
+                                        : folders.doOnNext(present -> requireUsed(manifest, present)))
+                                .onErrorResume(
+                                        ShardkitException.class,
+                                        e -> Names.gone(storage, id)
+                                                .onErrorReturn(ShardkitException.class, false)
+                                                .filter(gone -> !gone)
+                                                .doOnNext(there -> unreadable.put(id, Words.message(e)))
+                                                .then(Mono.empty())),
                         PARALLEL_READS)
                 .collectSortedList(Manifest.OLDEST_FIRST)
                 .map(backups -> new Listing(backups, unreadable));
@@ -152,10 +165,14 @@ public final class Repository {
 
     /** @param backup an id, or its start or end if no other has that; null for the latest */
     public Mono<StoredBackup> open(@Nullable String backup) {
-        Mono<Manifest> chosen = backup == null || backup.equalsIgnoreCase("latest")
+        return find(backup).flatMap(this::contentsOf);
+    }
+
+    /** As {@link #open}, without reading its contents. */
+    public Mono<Manifest> find(@Nullable String backup) {
+        return backup == null || backup.equalsIgnoreCase("latest")
                 ? list().map(listing -> listing.latest(toString()))
                 : ids().map(ids -> match(backup, ids)).flatMap(this::manifest);
-        return chosen.flatMap(this::contentsOf);
     }
 
     public Mono<StoredBackup> contentsOf(Manifest manifest) {
@@ -164,7 +181,16 @@ public final class Repository {
     }
 
     public Recordings recordings() {
-        return new Recordings(storage, store);
+        return new Recordings(storage, store, hold);
+    }
+
+    public Hold hold() {
+        return hold;
+    }
+
+    /** Fails, naming one, unless all these segments are there at their full length. */
+    public Mono<Void> requirePresent(Stream<Segment> segments) {
+        return store.requirePresent(segments);
     }
 
     /** Fails, naming the file, if it is missing or is not what was written. */
@@ -186,10 +212,9 @@ public final class Repository {
 
     /** Writes one backup. Unless {@code work} commits it, all that it wrote is removed. */
     public <T> Mono<T> write(JobListener listener, Function<BackupWriter, Mono<T>> work) {
-        Locks locks = new Locks(storage, store);
         return locks.sweep(listener).then(Mono.defer(() -> {
             BackupWriter writer = new BackupWriter(storage, store, locks);
-            return locks.holding(writer.id(), Mono.defer(() -> work.apply(writer)));
+            return locks.holding(writer.lease(), Mono.defer(() -> work.apply(writer)));
         }));
     }
 
@@ -198,7 +223,15 @@ public final class Repository {
         return new Board(storage, store, team);
     }
 
-    private Mono<Manifest> manifest(String id) {
+    /** Fails if another prune is running, unless this is a dry run. */
+    public <T> Mono<T> prune(boolean dryRun, JobListener listener, Function<Pruner, Mono<T>> work) {
+        return Mono.defer(() -> {
+            Pruner pruner = new Pruner(this, storage, locks, dryRun, listener);
+            return pruner.alone(Mono.defer(() -> work.apply(pruner)));
+        });
+    }
+
+    Mono<Manifest> manifest(String id) {
         return store.readOne(Layout.manifest(id), stored -> {
             Manifest manifest = Manifest.of(stored);
             if (!manifest.id().equals(id)) {
@@ -208,32 +241,23 @@ public final class Repository {
         });
     }
 
-    /**
-     * Every backup that was committed. A writer holds its lock from before its first object until after its manifest, so
-     * finished data with neither is a backup whose manifest has gone. The order of these listings keeps that true.
-     */
+    /** Every backup that was committed and has not been pruned. */
     private Mono<List<String>> ids() {
-        return names(Layout.DATA)
-                .flatMap(data -> names(Layout.LOCKS)
-                        .flatMap(locked -> names(Layout.BACKUPS)
-                                .flatMap(committed -> Flux.fromIterable(data)
-                                        .filter(id -> !locked.contains(id) && !committed.contains(id))
-                                        .filterWhen(id ->
-                                                storage.list(Layout.data(id)).hasElement(Layout.CONTENTS))
-                                        .concatWith(Flux.fromIterable(committed))
-                                        .collectSortedList())));
+        return Names.read(storage)
+                .flatMap(names -> names.lost(storage)
+                        .concatWith(Flux.fromIterable(names.committed()))
+                        .collectSortedList());
     }
 
-    private Mono<Set<String>> names(String folder) {
-        return storage.list(folder).filter(Layout::isId).collect(Collectors.toSet());
-    }
-
-    private String match(String typed, List<String> ids) {
+    /** Whether what was typed is an id's start, or the digits at its end. */
+    public static boolean fits(String typed, String id) {
         String part = typed.strip().toLowerCase(Locale.ROOT);
-        List<String> matches = ids.stream()
-                .filter(id ->
-                        !part.isEmpty() && (id.toLowerCase(Locale.ROOT).startsWith(part) || id.endsWith("-" + part)))
-                .toList();
+        return !part.isEmpty() && (id.toLowerCase(Locale.ROOT).startsWith(part) || id.endsWith("-" + part));
+    }
+
+    /** The one of these ids that {@link #fits}. */
+    public String match(String typed, List<String> ids) {
+        List<String> matches = ids.stream().filter(id -> fits(typed, id)).toList();
         if (matches.size() == 1) {
             return matches.get(0);
         }

@@ -23,16 +23,18 @@ public final class Unfinished {
     private final Storage storage;
     private final DocumentStore store;
     private final Locks locks;
+    private final Lease lease;
     private final String id;
 
     /** @param progress as it was saved, but naming this writer's copies of the segments */
     public record Interrupted(String id, List<RawBsonDocument> progress) {}
 
-    Unfinished(Storage storage, DocumentStore store, Locks locks, String id) {
+    Unfinished(Storage storage, DocumentStore store, Locks locks, Lease lease) {
         this.storage = storage;
         this.store = store;
         this.locks = locks;
-        this.id = id;
+        this.lease = lease;
+        this.id = lease.id();
     }
 
     /** @param progress records, of which the first says what is being backed up. One may be a reference to a segment, or hold one in {@code segment} */
@@ -63,7 +65,10 @@ public final class Unfinished {
     }
 
     private Mono<Interrupted> adopt(Interrupted other, JobListener listener) {
-        return Flux.fromIterable(other.progress())
+        return locks.read(Lock.Role.BACKUP, other.id())
+                .filter(lock -> !lock.names().isEmpty())
+                .flatMap(lock -> locks.claim(lease, lock.names(), lock.uses()))
+                .thenMany(Flux.fromIterable(other.progress()))
                 .flatMapSequential(
                         record -> record.get("segment") instanceof RawBsonDocument segment
                                 ? copied(other.id(), segment).map(copy -> Documents.with(record, "segment", copy))

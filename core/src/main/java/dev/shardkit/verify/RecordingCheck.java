@@ -3,9 +3,9 @@ package dev.shardkit.verify;
 import static java.util.Objects.requireNonNull;
 
 import dev.shardkit.changes.Times;
-import dev.shardkit.history.History;
 import dev.shardkit.history.Timeline;
 import dev.shardkit.repository.Head;
+import dev.shardkit.repository.Listing;
 import dev.shardkit.repository.Recording;
 import dev.shardkit.repository.Recordings;
 import dev.shardkit.repository.Repository;
@@ -26,8 +26,7 @@ final class RecordingCheck {
     /** A sentence for each object that is missing or damaged. */
     static Mono<List<String>> damage(Repository repository, JobListener listener) {
         Recordings recordings = repository.recordings();
-        return History.read(repository).flatMap(history -> {
-            Recordings.Found found = history.recordings();
+        return recordings.held().flatMap(found -> {
             if (found.all().isEmpty() && found.unreadable().isEmpty()) {
                 return Mono.just(List.of(repository + " holds no recorded changes."));
             }
@@ -48,19 +47,21 @@ final class RecordingCheck {
                                             listener.advance(piece.segment().size())),
                             PARALLEL_PIECES)
                     .concatWith(Flux.fromIterable(found.unreadable().values()))
-                    .concatWith(Flux.fromIterable(vanished(repository, history)))
+                    .concatWith(Mono.zip(repository.list(), recordings.removed())
+                            .flatMapIterable(both -> vanished(repository, found, both.getT1(), both.getT2())))
                     .collectSortedList();
         });
     }
 
     /** Whole recordings, which only those that continue them know of. Those from before every backup are of no use. */
-    private static List<String> vanished(Repository repository, History history) {
-        Recordings.Found found = history.recordings();
-        Set<String> present = new HashSet<>(found.unreadable().keySet());
+    private static List<String> vanished(
+            Repository repository, Recordings.Found found, Listing listing, Set<String> pruned) {
+        Set<String> present = new HashSet<>(pruned);
+        present.addAll(found.unreadable().keySet());
         found.all().forEach(recording -> present.add(recording.id()));
         return found.all().stream()
                 .filter(recording -> recording.previous() != null && !present.contains(recording.previous()))
-                .filter(recording -> history.listing().backups().stream()
+                .filter(recording -> listing.backups().stream()
                         .anyMatch(backup -> Timeline.fits(recording.origin(), recording.selection(), backup)
                                 && Times.before(Times.next(requireNonNull(backup.clusterTime())), recording.from())))
                 .map(recording -> "The changes before " + Times.instant(recording.from()) + ": "

@@ -41,7 +41,8 @@ public final class Benchmark implements Callable<Integer> {
         INCREMENTAL,
         LAYERED,
         REPLAY,
-        KEYS
+        KEYS,
+        LISTING
     }
 
     /** Progress goes to stderr, so that stdout is the report alone. */
@@ -66,12 +67,12 @@ public final class Benchmark implements Callable<Integer> {
             split = ",",
             paramLabel = "JOB",
             defaultValue =
-                    "backup,restore,verify,small,encrypt,decrypt,reshard,cutover,heavy,incremental,layered,replay,keys",
+                    "backup,restore,verify,small,encrypt,decrypt,reshard,cutover,heavy,incremental,layered,replay,keys,listing",
             description =
                     "What to time. 'small' is backup and restore of 1 MB."
                             + " 'encrypt' and 'decrypt' are backup and restore with and without a passphrase. 'cutover' reshards a small collection"
                             + " again and again. 'heavy' is one resharding under 2,000 writes/s. 'layered' is a backup"
-                            + " that outlasts the snapshot window. 'replay' is restore --at. 'keys' is the memory that many changed keys take.")
+                            + " that outlasts the snapshot window. 'replay' is restore --at. 'keys' is the memory that many changed keys take. 'listing' is list and prune --dry-run.")
     private Set<Job> jobs = Set.of();
 
     @Option(
@@ -104,6 +105,9 @@ public final class Benchmark implements Callable<Integer> {
 
     @Option(names = "--keys", paramLabel = "N", description = "Changed keys in the job 'keys'.")
     private int keyCount = 10_000_000;
+
+    @Option(names = "--backups", paramLabel = "N", description = "Backups in the job 'listing'.")
+    private int backupCount = 1000;
 
     @Option(names = "--peers-only", description = "Leave shardkit out.")
     private boolean peersOnly;
@@ -143,11 +147,11 @@ public final class Benchmark implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         if (Stream.concat(
-                        Stream.of(megabytes, rounds, cutoverCount, windowSeconds, changeCount, keyCount),
+                        Stream.of(megabytes, rounds, cutoverCount, windowSeconds, changeCount, keyCount, backupCount),
                         workers.stream())
                 .anyMatch(count -> count < 1)) {
             System.err.println(
-                    "--size, --rounds, --cutovers, --window, --changes, --keys and --workers must be at least 1.");
+                    "--size, --rounds, --cutovers, --window, --changes, --keys, --backups and --workers must be at least 1.");
             return ExitCode.USAGE;
         }
         ShardKey newKey;
@@ -165,7 +169,9 @@ public final class Benchmark implements Callable<Integer> {
         }
         Programs programs = Programs.find(!peersOnly);
         System.out.println(Report.heading(cluster(), programs));
-        if (!peersOnly && !Set.of(Job.RESHARD, Job.CUTOVER, Job.HEAVY, Job.KEYS).containsAll(jobs)) {
+        if (!peersOnly
+                && !Set.of(Job.RESHARD, Job.CUTOVER, Job.HEAVY, Job.KEYS, Job.LISTING)
+                        .containsAll(jobs)) {
             warmUp(programs);
         }
         if (Stream.of(Job.BACKUP, Job.RESTORE, Job.VERIFY).anyMatch(jobs::contains)) {
@@ -183,6 +189,10 @@ public final class Benchmark implements Callable<Integer> {
         }
         if (!peersOnly) {
             changes(programs);
+        }
+        if (jobs.contains(Job.LISTING) && !peersOnly) {
+            Path parent = directory == null ? Path.of(System.getProperty("java.io.tmpdir")) : directory;
+            System.out.println(new ListingContest(programs, parent, rounds, backupCount).run());
         }
         return reshard(new ReshardContest(programs, cluster(), newKey, route));
     }

@@ -20,7 +20,7 @@ class ArchitectureTest {
     /** From the top down. A package may use those of its own layer and below. */
     private static final List<List<String>> LAYERS = List.of(
             List.of("cli", "s3"),
-            List.of("backup", "follow", "restore", "reshard", "verify", "export", "sandbox"),
+            List.of("backup", "follow", "restore", "reshard", "verify", "export", "prune", "sandbox"),
             List.of("history", "team"),
             List.of("transfer", "changes", "repository"),
             List.of("catalog", "routing", "cluster", "spi"),

@@ -36,9 +36,9 @@ class RepositoryIT {
                         .isEqualTo(Files.isDirectory(path) ? "rwx------" : "rw-------"));
     }
 
-    /** Permissions do not bind root, so the times of change, which folders have too, show that nothing was written. */
+    /** Permissions do not bind root, so the times of change, which folders have too, show that nothing but a passing lock was written. */
     @Test
-    void onlyBackupWritesToIt() throws IOException {
+    void readingLeavesItAsItWas() throws IOException {
         Repo repo = scratch.backup(db);
         List<Path> paths = repo.paths();
         FileTime longAgo = FileTime.fromMillis(0);
@@ -53,6 +53,7 @@ class RepositoryIT {
 
             assertThat(repo.paths())
                     .isEqualTo(paths)
+                    .filteredOn(path -> !path.endsWith("locks"))
                     .allSatisfy(
                             path -> assertThat(Files.getLastModifiedTime(path)).isEqualTo(longAgo));
         } finally {
