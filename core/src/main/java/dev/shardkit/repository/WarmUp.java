@@ -7,11 +7,11 @@ import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
 /**
- * Java uses the processor's AES and carry-less multiply instructions only from code that has been called many thousands of
- * times, and is thirty times slower until then. Real segments would take a gigabyte to get there, so tiny ones go first.
+ * Java uses the processor's AES and carry-less multiply instructions only from fully compiled code. The launcher has that
+ * code compiled after a few calls; this makes them while the job is connecting, before the compiler has other work.
  */
 final class WarmUp {
-    private static final int CALLS = 20_000;
+    private static final int CALLS = 500;
     private static final int BYTES = 32;
     private static final AtomicBoolean STARTED = new AtomicBoolean();
 
