@@ -39,6 +39,16 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.shardkit</groupId>
+        <artifactId>shardkit-webhook</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.shardkit</groupId>
+        <artifactId>shardkit-prometheus</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.mongodb</groupId>
         <artifactId>mongodb-driver-reactivestreams</artifactId>
         <version>${driver.version}</version>

@@ -33,6 +33,16 @@
       <artifactId>shardkit-s3</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.shardkit</groupId>
+      <artifactId>shardkit-webhook</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.shardkit</groupId>
+      <artifactId>shardkit-prometheus</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -40,6 +40,16 @@
       <artifactId>shardkit-s3</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.shardkit</groupId>
+      <artifactId>shardkit-webhook</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.shardkit</groupId>
+      <artifactId>shardkit-prometheus</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.mongodb</groupId>
       <artifactId>mongodb-driver-sync</artifactId>
     </dependency>

@@ -15,6 +15,8 @@
 
   <modules>
     <module>s3</module>
+    <module>webhook</module>
+    <module>prometheus</module>
   </modules>
 
   <dependencies>

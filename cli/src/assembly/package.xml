@@ -19,6 +19,7 @@
         <include>README.md</include>
         <include>CHANGELOG.md</include>
         <include>docs/**</include>
+        <include>deploy/**</include>
       </includes>
     </fileSet>
   </fileSets>
@@ -39,6 +40,22 @@
         <exclude>org.jspecify:jspecify</exclude>
         <exclude>org.reactivestreams:reactive-streams</exclude>
       </excludes>
+    </dependencySet>
+    <dependencySet>
+      <outputDirectory>plugins/webhook</outputDirectory>
+      <scope>provided</scope>
+      <useTransitiveFiltering>true</useTransitiveFiltering>
+      <includes>
+        <include>dev.shardkit:shardkit-webhook</include>
+      </includes>
+    </dependencySet>
+    <dependencySet>
+      <outputDirectory>plugins/prometheus</outputDirectory>
+      <scope>provided</scope>
+      <useTransitiveFiltering>true</useTransitiveFiltering>
+      <includes>
+        <include>dev.shardkit:shardkit-prometheus</include>
+      </includes>
     </dependencySet>
   </dependencySets>
 </assembly>

@@ -2,6 +2,7 @@ package dev.shardkit.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.shardkit.support.Secrets;
 import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.util.Map;
@@ -10,11 +11,6 @@ import java.util.regex.Pattern;
 
 /** The process's surroundings: results go to one stream, and everything said along the way to the other. */
 public final class Console {
-    /** Greedy, because a password that was not percent-encoded can hold an {@code @} of its own. */
-    private static final Pattern LOGIN = Pattern.compile("(://)(?!USER:PASSWORD@)\\S*@");
-
-    private static final Pattern SECRET_OPTION =
-            Pattern.compile("(?i)((?:password|AWS_SESSION_TOKEN)[=:])(?!PASSWORD)[^&\\s']+");
     private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
 
     private final OutputStream data;
@@ -49,6 +45,10 @@ public final class Console {
         return terminal;
     }
 
+    Map<String, String> environment() {
+        return environment;
+    }
+
     /** An environment variable; an empty one counts as not set. */
     Optional<String> variable(String name) {
         return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
@@ -73,7 +73,7 @@ public final class Console {
 
     /** Messages can repeat what was typed, and that can be a URI in the wrong place. */
     static String redact(String text) {
-        return SECRET_OPTION.matcher(LOGIN.matcher(text).replaceAll("$1***@")).replaceAll("$1***");
+        return Secrets.NONE.redact(text);
     }
 
     /** Names come from the database, and must not be able to steer the terminal. */

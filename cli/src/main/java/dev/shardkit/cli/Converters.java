@@ -7,19 +7,16 @@ import dev.shardkit.cluster.Route;
 import dev.shardkit.history.Moment;
 import dev.shardkit.restore.NewKey;
 import dev.shardkit.restore.Rename;
+import dev.shardkit.support.Sizes;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads option values as people type them. */
 final class Converters {
-    private static final Pattern SIZE = Pattern.compile("(?i)\\s*(\\d+(?:\\.\\d+)?)\\s*(?:([kmgt])(i?))?b?(?:/s)?\\s*");
-
     private Converters() {}
 
     /** Turns the library's refusal into a usage error with the same words. */
@@ -88,22 +85,10 @@ final class Converters {
         }
     }
 
-    /** {@code 50MB}, {@code 1.5 GiB}, {@code 800k/s}. */
-    static final class ToBytes implements ITypeConverter<Long> {
+    static final class ToBytes extends Parsing<Long> {
         @Override
-        public Long convert(String text) {
-            Matcher size = SIZE.matcher(text);
-            if (!size.matches() || text.matches(".*[KMGT]i?b.*")) {
-                throw new TypeConversionException("'" + text + "' is not a number of bytes, such as 50MB or 1.5GiB.");
-            }
-            int power =
-                    size.group(2) == null ? 0 : 1 + "kmgt".indexOf(size.group(2).toLowerCase(Locale.ROOT));
-            long bytes = (long) (Double.parseDouble(size.group(1))
-                    * Math.pow(power > 0 && !size.group(3).isEmpty() ? 1024 : 1000, power));
-            if (bytes < 1000) {
-                throw new TypeConversionException("'" + text + "' is less than 1kB. Give it a unit, as in 50MB.");
-            }
-            return bytes;
+        Long parse(String text) {
+            return Sizes.parse(text);
         }
     }
 

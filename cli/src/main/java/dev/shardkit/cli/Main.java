@@ -33,6 +33,7 @@ import picocli.CommandLine.ParameterException;
             PruneCommand.class,
             InitCommand.class,
             PassphraseCommand.class,
+            ScheduleCommand.class,
             SandboxCommand.class,
             DemoCommand.class,
             CompletionCommand.class

@@ -28,8 +28,13 @@ public final class History {
     }
 
     public static Mono<History> read(Repository repository) {
+        return read(repository, repository.list());
+    }
+
+    /** For a caller that may have the listing already. */
+    public static Mono<History> read(Repository repository, Mono<Listing> backups) {
         return Mono.zip(
-                repository.list(),
+                backups,
                 repository.recordings().list(),
                 (listing, recordings) -> new History(repository, listing, recordings));
     }
@@ -55,7 +60,8 @@ public final class History {
                 .collectList();
     }
 
-    Mono<List<Period>> periods(List<Manifest> series) {
+    /** @param series the backups of one deployment and selection, oldest first */
+    public Mono<List<Period>> periods(List<Manifest> series) {
         return Periods.of(repository, series, timelinesOf(series.get(0)));
     }
 

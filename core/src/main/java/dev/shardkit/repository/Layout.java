@@ -18,6 +18,7 @@ final class Layout {
     static final String CHANGES = "changes";
     static final String REMOVED = "removed";
     static final String KEYS = "keys";
+    static final String SCHEDULE = "schedule";
     static final String CONTENTS = "contents";
     static final String REVOKED = ".revoked";
 

@@ -180,6 +180,15 @@ public final class Repository {
                 .map(contents -> new StoredBackup(manifest, contents));
     }
 
+    public ScheduleStore schedules() {
+        return ScheduleStore.in(storage);
+    }
+
+    /** The backups that have a manifest, which is not read. */
+    public Mono<Set<String>> committedIds() {
+        return Names.in(storage, Layout.BACKUPS);
+    }
+
     public Recordings recordings() {
         return new Recordings(storage, store, hold);
     }

@@ -19,7 +19,8 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     /** From the top down. A package may use those of its own layer and below. */
     private static final List<List<String>> LAYERS = List.of(
-            List.of("cli", "s3"),
+            List.of("cli", "s3", "webhook", "prometheus"),
+            List.of("schedule"),
             List.of("backup", "follow", "restore", "reshard", "verify", "export", "prune", "sandbox"),
             List.of("history", "team"),
             List.of("transfer", "changes", "repository"),
