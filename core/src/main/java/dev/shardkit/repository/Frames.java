@@ -6,6 +6,7 @@ import com.github.luben.zstd.ZstdCompressCtx;
 import com.github.luben.zstd.ZstdDecompressCtx;
 import com.github.luben.zstd.ZstdException;
 import dev.shardkit.bson.Bytes;
+import dev.shardkit.support.ShardkitException;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 
@@ -28,7 +29,7 @@ final class Frames {
     private static final int HASH_LOG = 12;
 
     /** Only the few threads of {@link Schedulers#parallel} come here. */
-    private static final ThreadLocal<Frames> PER_THREAD = ThreadLocal.withInitial(Frames::new);
+    private static final ThreadLocal<Frames> PER_THREAD = ThreadLocal.withInitial(Frames::load);
 
     // Off the heap: zstd on a Java array blocks the collector, which can make a large allocation elsewhere fail.
     private final ByteBuffer raw = ByteBuffer.allocateDirect(MAX_RAW);
@@ -38,6 +39,18 @@ final class Frames {
     private final ZstdDecompressCtx decompressor = new ZstdDecompressCtx();
 
     private Frames() {}
+
+    /** Reactor passes no {@link LinkageError} on, so a job that met one would wait for ever. */
+    private static Frames load() {
+        try {
+            return new Frames();
+        } catch (LinkageError e) {
+            throw new ShardkitException(
+                    "Cannot load the zstd library, which is unpacked into " + System.getProperty("java.io.tmpdir")
+                            + ". Name a folder in TMPDIR that exists, is writable and allows programs to run.",
+                    e);
+        }
+    }
 
     static byte[] encode(byte[] bytes, int at, int length, int number) {
         Frames own = PER_THREAD.get();

@@ -58,7 +58,8 @@ final class Edits {
                         "[{$replaceWith: {$setField: {input: '$$ROOT', field: '" + any(ODD_NAMES)
                                 + "', value: {$literal: " + value(2) + "}}}}]";
                     case 13 -> "[{$replaceWith: {$unsetField: {input: '$$ROOT', field: '" + any(ODD_NAMES) + "'}}}]";
-                    case 14 -> "[{$set: {was: '$b'}}, {$unset: 'b'}, {$set: {b: '$was'}}, {$unset: 'was'}]";
+                    case 14 ->
+                        "[{$replaceWith: {$mergeObjects: [{$arrayToObject: {$filter: {input: {$objectToArray: '$$ROOT'}, cond: {$ne: ['$$this.k', 'b']}}}}, {b: '$b'}]}}]";
                     case 15 ->
                         "[{$set: {b: {$mergeObjects: [{$literal: " + object(1)
                                 + "}, {$cond: [{$eq: [{$type: '$b'}, 'object']}, '$b', {}]}]}}}]";

@@ -63,6 +63,17 @@ class LauncherIT {
     }
 
     @Test
+    void namesATemporaryFolderThatItCannotUse() throws Exception {
+        Db db = scratch.database(Clusters.replicaSet());
+        db.insert("orders", "{_id: 1}");
+        Repo repo = scratch.backup(db);
+
+        run("\"$SHARDKIT\" --version && TMPDIR=\"$PWD/no such\" \"$SHARDKIT\" verify --repo '%s'"
+                        .formatted(repo.folder()))
+                .failed("no such", "TMPDIR");
+    }
+
+    @Test
     void thePackageRunsOutsideTheCheckout() throws Exception {
         Db db = scratch.database(Clusters.replicaSet());
         db.insert("orders", "{_id: 1}");
