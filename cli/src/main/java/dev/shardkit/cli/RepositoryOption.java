@@ -7,7 +7,10 @@ import picocli.CommandLine.Option;
 
 /** Where the backups are. */
 final class RepositoryOption {
-    @Option(names = "--repo", paramLabel = "FOLDER", description = "The repository. Default: SHARDKIT_REPO.")
+    @Option(
+            names = "--repo",
+            paramLabel = "FOLDER",
+            description = "The repository: a folder, or s3://BUCKET/PREFIX. Default: SHARDKIT_REPO.")
     private @Nullable String location;
 
     @Mixin

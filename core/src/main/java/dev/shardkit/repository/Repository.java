@@ -122,8 +122,8 @@ public final class Repository {
                 return provider.open(location);
             }
         }
-        throw new ShardkitException(
-                "No installed plugin stores repositories at " + url.group(1) + "://. Name a folder.");
+        throw new ShardkitException("No installed plugin stores repositories at " + url.group(1)
+                + "://. Name a folder or an s3:// location, or see docs/plugins.md.");
     }
 
     private <T> Mono<T> run(Function<Repository, Mono<T>> work) {

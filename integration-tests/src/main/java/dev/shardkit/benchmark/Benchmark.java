@@ -35,6 +35,7 @@ public final class Benchmark implements Callable<Integer> {
         SMALL,
         ENCRYPT,
         DECRYPT,
+        S3,
         RESHARD,
         CUTOVER,
         HEAVY,
@@ -67,9 +68,9 @@ public final class Benchmark implements Callable<Integer> {
             split = ",",
             paramLabel = "JOB",
             defaultValue =
-                    "backup,restore,verify,small,encrypt,decrypt,reshard,cutover,heavy,incremental,layered,replay,keys,listing",
+                    "backup,restore,verify,small,encrypt,decrypt,s3,reshard,cutover,heavy,incremental,layered,replay,keys,listing",
             description =
-                    "What to time. 'small' is backup and restore of 1 MB."
+                    "What to time. 'small' is backup and restore of 1 MB. 's3' is a backup into a local S3 server."
                             + " 'encrypt' and 'decrypt' are backup and restore with and without a passphrase. 'cutover' reshards a small collection"
                             + " again and again. 'heavy' is one resharding under 2,000 writes/s. 'layered' is a backup"
                             + " that outlasts the snapshot window. 'replay' is restore --at. 'keys' is the memory that many changed keys take. 'listing' is list and prune --dry-run.")
@@ -170,7 +171,7 @@ public final class Benchmark implements Callable<Integer> {
         Programs programs = Programs.find(!peersOnly);
         System.out.println(Report.heading(cluster(), programs));
         if (!peersOnly
-                && !Set.of(Job.RESHARD, Job.CUTOVER, Job.HEAVY, Job.KEYS, Job.LISTING)
+                && !Set.of(Job.RESHARD, Job.CUTOVER, Job.HEAVY, Job.KEYS, Job.LISTING, Job.S3)
                         .containsAll(jobs)) {
             warmUp(programs);
         }
@@ -182,6 +183,9 @@ public final class Benchmark implements Callable<Integer> {
         if (jobs.contains(Job.SMALL)) {
             Results results = measure(programs, SMALL_MB, Set.of(Job.BACKUP, Job.RESTORE));
             System.out.println(Report.measurements(new DataSet(SMALL_MB), results));
+        }
+        if (!peersOnly && jobs.contains(Job.S3)) {
+            System.out.println(S3Contest.run(programs, cluster(), new DataSet(megabytes), rounds));
         }
         if (!peersOnly && encrypts()) {
             System.out.println(new EncryptionContest(programs, cluster(), rounds)

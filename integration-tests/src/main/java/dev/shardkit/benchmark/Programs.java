@@ -31,7 +31,7 @@ record Programs(String shardkit, String mongodump, String mongorestore, String z
         return new Programs(shardkit, mongodump, mongorestore, zstd, versions);
     }
 
-    private static String installed(String name, String packageName, String version) {
+    static String installed(String name, String packageName, String version) {
         return Objects.requireNonNull(CondaForge.program(name, packageName, version, Benchmark.PROGRESS)
                         .block())
                 .toString();

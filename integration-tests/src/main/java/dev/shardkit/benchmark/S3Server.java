@@ -169,10 +169,9 @@ public final class S3Server implements AutoCloseable {
         return "s3://" + newBucket() + "/backups?endpoint=" + endpoint();
     }
 
-    /** Makes a process's environment lead to this server and to nothing else of AWS's. */
-    public void configure(Map<String, String> environment) {
-        environment.keySet().removeIf(name -> name.startsWith("AWS_"));
-        environment.putAll(Map.of(
+    /** What leads a process to this server, and to nothing else of AWS's. */
+    Map<String, String> variables() {
+        return Map.of(
                 "AWS_ENDPOINT_URL",
                 endpoint(),
                 "AWS_ACCESS_KEY_ID",
@@ -186,7 +185,7 @@ public final class S3Server implements AutoCloseable {
                 "AWS_SHARED_CREDENTIALS_FILE",
                 "/dev/null",
                 "AWS_EC2_METADATA_DISABLED",
-                "true"));
+                "true");
     }
 
     public List<S3Object> objects(String bucket) {

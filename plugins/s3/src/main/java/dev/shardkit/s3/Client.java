@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.Optional;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
+import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.http.apache5.Apache5HttpClient;
@@ -50,7 +51,11 @@ record Client(S3Client s3, Keys keys, String server, String region, boolean sign
                 .socketTimeout(SILENCE_LIMIT)
                 .maxConnections(CONNECTIONS)
                 .tcpKeepAlive(true);
-        if (!plain) {
+        if (plain) {
+            // Setting TLS up is a quarter of the client's start-up, and only a proxy could call for it.
+            http.tlsSocketStrategy((socket, host, port, attachment, context) ->
+                    DefaultClientTlsStrategy.createDefault().upgrade(socket, host, port, attachment, context));
+        } else {
             settings.certificateAuthorities()
                     .map(Client::trust)
                     .ifPresent(trust -> http.tlsTrustManagersProvider(() -> trust));
