@@ -15,7 +15,12 @@ final class Results {
     void add(String command, Measurement run) {
         runs.computeIfAbsent(command, first -> new ArrayList<>()).add(run);
         Benchmark.PROGRESS.notice(String.format(
-                Locale.ROOT, "%7.2f s %4.0f MB  %s", run.wallSeconds(), run.residentBytes() / Report.MB, command));
+                Locale.ROOT,
+                "%7.2f s %5.1f s CPU %4.0f MB  %s",
+                run.wallSeconds(),
+                run.clientCpuSeconds(),
+                run.residentBytes() / Report.MB,
+                command));
     }
 
     List<String> commands() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.ConnectionString;
+import dev.shardkit.benchmark.S3Server;
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.cluster.Connection;
 import dev.shardkit.follow.Follow;
@@ -11,9 +12,11 @@ import dev.shardkit.follow.FollowRequest;
 import dev.shardkit.it.Cli;
 import dev.shardkit.it.Dump;
 import dev.shardkit.it.cluster.Clusters;
+import dev.shardkit.it.faults.Launched;
 import dev.shardkit.repository.Location;
 import dev.shardkit.repository.Passphrase;
 import dev.shardkit.support.JobListener;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -146,6 +149,51 @@ class EncryptionIT {
         Cli.run(backup, secret).failed("is not encrypted");
 
         assertThat(repo.paths()).isEqualTo(before);
+    }
+
+    @Test
+    void anObjectStoreTakesEncryptedBackupsAndTheirPruning() {
+        List<Object> where = List.of("--repo", S3Server.shared().newRepository(), secret);
+        List<Object> backup = List.of("backup", where, "--uri", db.cluster().uri(), "--include", db.name());
+        Cli.run(backup).succeeded();
+        db.insert("visits", "{_id: 2}");
+        Cli.run(backup).succeeded();
+
+        Cli.run("prune", where, "--keep-last", 1).succeeded();
+
+        assertThat(Cli.run("list", where, "--json").succeeded().json().getArray("backups"))
+                .hasSize(1);
+        Cli.run("verify", where, "--against", db.cluster().uri()).succeeded();
+    }
+
+    @Test
+    void aKilledBackupIsResumed() {
+        List<Object> slow = List.of(
+                "backup",
+                "--uri",
+                db.cluster().uri(),
+                "--repo",
+                repo.folder(),
+                "--include",
+                db.name(),
+                "--passphrase-file",
+                file,
+                "--max-rate",
+                "100kB",
+                "--range-size",
+                "50kB");
+        try (Launched killed = Launched.shardkit(slow)) {
+            killed.await(this::hasSavedProgress);
+        }
+
+        repo.backup(db, secret).succeeded().said("Resuming the interrupted backup");
+
+        repo.verify(db, secret).succeeded();
+    }
+
+    private boolean hasSavedProgress() {
+        File[] backups = repo.folder().resolve("data").toFile().listFiles();
+        return backups != null && Arrays.stream(backups).anyMatch(backup -> new File(backup, "progress").exists());
     }
 
     private void changePassphrase(String to) throws IOException {
