@@ -76,6 +76,23 @@ class S3BackupIT {
     }
 
     @Test
+    void anEncryptedRepositoryIsPrunedAndStillVerifies() {
+        Map<String, String> variables = Map.of(
+                "SHARDKIT_PASSPHRASE",
+                "correct horse battery",
+                "SHARDKIT_REPO",
+                "s3://" + bucket + "?endpoint=" + SERVER.endpoint());
+        Cli.runWith(variables, backup()).succeeded();
+        db.insert("files", "{_id: 'later'}");
+        Cli.runWith(variables, backup()).succeeded();
+
+        Cli.runWith(variables, "prune", "--keep-last", 1).succeeded();
+
+        assertThat(keys()).filteredOn(key -> key.endsWith("/contents")).hasSize(1);
+        Cli.runWith(variables, "verify", "--against", db.cluster().uri()).succeeded();
+    }
+
+    @Test
     void aStoreThatKeepsLessThanItConfirmsGetsNoBackupListed() {
         proxy.on(COMPLETE, 1, (request, server) -> {
             byte[] answer = server.ask(request);
