@@ -63,7 +63,7 @@ final class Shift {
                 task.words(),
                 before.trouble(),
                 requireNonNull(journal.standing(task).trouble()),
-                task == Task.FOLLOW
+                task == Task.FOLLOW || timetable.ready(task).isBefore(time.now())
                         ? "It keeps trying."
                         : "The next try is at " + Herald.seconds(timetable.ready(task)) + ".");
     }

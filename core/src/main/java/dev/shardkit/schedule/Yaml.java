@@ -85,7 +85,9 @@ final class Yaml {
         int begun = error.getContextMark().map(Mark::getLine).orElse(line);
         String context = Objects.toString(error.getContext(), "");
         String problem = Objects.toString(error.getProblem(), "");
-        if (UNQUOTED.matcher(line(line)).find() || problem.contains("alias") || context.contains("alias")) {
+        if (line(line).startsWith("```")) {
+            return mistake(line, "This is Markdown's fence around a block of code. Remove it.");
+        } else if (UNQUOTED.matcher(line(line)).find() || problem.contains("alias") || context.contains("alias")) {
             return mistake(
                     line, "A value that starts with *, @ or % needs quotes, as in \"*/15 * * * *\" or \"*.cache\".");
         } else if (problem.contains("escape")) {
@@ -98,6 +100,10 @@ final class Yaml {
             return mistake(begun, "A [ or { is not closed, or a value in it needs quotes.");
         }
         int at = context.contains("simple key") ? begun : line;
+        // A line whose colon has no real space after it fails only at the next one.
+        if (at > 0 && invisible(at).isEmpty() && line(at - 1).matches("[^#]*:[\\p{Zs}\\p{Cf}&&[^ ]].*")) {
+            at--;
+        }
         return mistake(
                 at,
                 invisible(at)

@@ -155,6 +155,8 @@ class ScheduleFileTest {
                 arguments("include: a\ninclude: b", 3, "already set in line 2"),
                 arguments("prune:\n\tcron: 0 4 * * *", 3, "tab"),
                 arguments("prune:\n\u00a0\u00a0cron: 0 4 * * *", 3, "no-break space"),
+                arguments("name:\u00a0shop\nrepo: r", 2, "no-break space"),
+                arguments("```", 2, "fence"),
                 arguments("full: */5 * * * *", 2, "needs quotes"),
                 arguments("full: * * * * *", 2, "needs quotes"),
                 arguments("full: @daily", 2, "needs quotes"),
@@ -227,6 +229,11 @@ class ScheduleFileTest {
         Path file = Files.writeString(folder.resolve("shardkit.yaml"), "uri: mongodb://db\nrepo: r\nfollow: true");
         assertThatThrownBy(() -> ScheduleFile.read(file, Map.of("SHARDKIT_PASSPHRASE", "")))
                 .hasMessageContaining("SHARDKIT_PASSPHRASE: it is empty");
+    }
+
+    @Test
+    void findsAnInvisibleCharacterThatTheParserTripsOverOnlyInTheNextLine() {
+        assertThatThrownBy(() -> read("name:\u00a0shop\nrepo: r")).hasMessageContainingAll("line 1:", "no-break");
     }
 
     @Test
