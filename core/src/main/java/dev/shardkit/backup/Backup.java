@@ -1,5 +1,7 @@
 package dev.shardkit.backup;
 
+import reactor.core.publisher.Flux;
+
 import static dev.shardkit.bson.Documents.doc;
 
 import dev.shardkit.cluster.Cluster;
@@ -29,7 +31,8 @@ import reactor.core.publisher.Mono;
 
 /** Stores a deployment as it was at one cluster time. */
 public final class Backup {
-    private static final Duration FIRST_SAVE = Duration.ofSeconds(2);
+    private static final int PARALLEL_CHECKS = 2;
+private static final Duration FIRST_SAVE = Duration.ofSeconds(2);
     private static final Duration LONGEST_UNSAVED = Duration.ofSeconds(30);
 
     private final BackupRequest request;
@@ -126,11 +129,9 @@ public final class Backup {
                         listener)
                 .flatMap(found -> {
                     Progress progress = Progress.decode(found.progress());
-                    long bytes = progress.segments()
-                            .filter(segment -> segment.owner().equals(writer.id()))
-                            .mapToLong(Segment::size)
-                            .sum();
-                    return writer.requirePresent(progress.segments())
+                    List<Segment> taken = progress.segments().filter(segment -> segment.owner().equals(writer.id())).toList();
+long bytes = taken.stream().mapToLong(Segment::size).sum();
+return writer.requirePresent(progress.segments()).then(readThrough(taken))
                             .then(Mono.fromRunnable(() -> say("Resuming the interrupted backup " + found.id()
                                     + ", which had stored " + Words.size(bytes) + ".")))
                             .thenReturn(progress)
@@ -141,7 +142,15 @@ public final class Backup {
                 });
     }
 
-    private Mono<Progress> parent() {
+    /** Whatever ended the last run may have harmed its files too. */
+private Mono<Void> readThrough(List<Segment> segments) {
+return Mono.fromRunnable(() -> listener.phase("Checking what was stored", segments.stream().mapToLong(segment -> segment.tally().bytes()).sum()))
+.thenMany(Flux.fromIterable(segments))
+.flatMap(segment -> repository.read(segment).doOnNext(batch -> listener.advance(batch.length())).then(), PARALLEL_CHECKS)
+.then();
+}
+
+private Mono<Progress> parent() {
         return origin.filter(from -> request.incremental())
                 .flatMap(from -> Parent.find(request, cluster, from, repository, writer))
                 .map(Progress::after)

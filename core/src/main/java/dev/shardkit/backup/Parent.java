@@ -1,5 +1,7 @@
 package dev.shardkit.backup;
 
+import dev.shardkit.repository.Listing;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.shardkit.catalog.Kind;
@@ -34,7 +36,7 @@ final class Parent {
             BackupRequest request, Cluster cluster, Origin origin, Repository repository, BackupWriter writer) {
         return repository
                 .list()
-                .map(listing -> choose(request, origin, listing.backups()))
+                .map(listing -> choose(request, origin, listing))
                 .delayUntil(manifest -> writer.buildOn(manifest)
                         .onErrorMap(
                                 ShardkitException.class,
@@ -74,23 +76,14 @@ final class Parent {
                         + ", as after a restore of the servers' disks")));
     }
 
-    private static Manifest choose(BackupRequest request, Origin origin, List<Manifest> all) {
+    private static Manifest choose(BackupRequest request, Origin origin, Listing listing) {
         if (origin.topology() == Topology.STANDALONE) {
             throw new None("a standalone server keeps no record of its changes");
         }
-        List<Manifest> ours = all.stream()
-                .filter(backup -> backup.origin().id().equals(origin.id()))
-                .toList();
-        Manifest latest = ours.stream()
-                .filter(backup -> backup.selection().equals(request.selection()))
-                .reduce((earlier, later) -> later)
-                .orElseThrow(() -> new None(
-                        all.isEmpty()
-                                ? "the repository holds no backup yet"
-                                : ours.isEmpty()
-                                        ? "the repository's backups are of another cluster"
-                                        : "the earlier backups of this cluster are of another selection"));
-        if (latest.origin().topology() != origin.topology()
+        List<Manifest> ours = listing.backups().stream().filter(backup -> backup.origin().id().equals(origin.id())).toList();
+Manifest latest = ours.stream().filter(backup -> backup.selection().equals(request.selection())).reduce((earlier, later) -> later)
+.orElseThrow(() -> new None(whyNone(listing, ours)));
+if (latest.origin().topology() != origin.topology()
                 || !origin.shards().containsAll(latest.origin().shards())) {
             throw new None("a shard has been removed since backup " + latest.id()
                     + ", or the deployment is of another kind now");
@@ -101,4 +94,13 @@ final class Parent {
         }
         return latest;
     }
+
+private static String whyNone(Listing listing, List<Manifest> ofThisCluster) {
+if (!listing.unreadable().isEmpty()) {
+return "no earlier backup that fits can be read (see shardkit list)";
+} else if (listing.backups().isEmpty()) {
+return "the repository holds no backup yet";
+}
+return ofThisCluster.isEmpty() ? "the repository's backups are of another cluster" : "the earlier backups of this cluster are of another selection";
+}
 }

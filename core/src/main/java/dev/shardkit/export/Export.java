@@ -1,5 +1,9 @@
 package dev.shardkit.export;
 
+import dev.shardkit.changes.Times;
+import org.jspecify.annotations.Nullable;
+import org.bson.BsonTimestamp;
+
 import dev.shardkit.bson.Documents;
 import dev.shardkit.catalog.Kind;
 import dev.shardkit.catalog.Namespace;
@@ -53,14 +57,14 @@ public final class Export {
                                         Selection.exactly(Stored.userName(request.collection()))))
                                 .flatMap(point -> State.using(
                                         stop.guard(point.open(
-                                                List.of(find(point.backup(), request.collection())), listener)),
+                                                List.of(find(point.backup(), point.time(), request.collection())), listener)),
                                         state -> stop.guard(export(state, request, out, listener))))));
     }
 
     private static Mono<ExportResult> export(
             State state, ExportRequest request, OutputStream out, JobListener listener) {
         Manifest backup = state.backup().manifest();
-        StoredCollection collection = find(state.backup(), request.collection());
+        StoredCollection collection = find(state.backup(), null,  request.collection());
         Printer printer = new Printer(request, collection.definition(), out, listener);
         listener.phase("Exporting", collection.tally().bytes());
         // The next batch is read while this one is written.
@@ -81,12 +85,12 @@ public final class Export {
                 });
     }
 
-    private static StoredCollection find(StoredBackup backup, Namespace name) {
+    private static StoredCollection find(StoredBackup backup, @Nullable BsonTimestamp time, Namespace name) {
         StoredCollection found = backup.collections().stream()
                 .filter(stored -> stored.name().equals(name)
                         || stored.definition().stored().equals(name))
                 .findFirst()
-                .orElseThrow(() -> missing(backup, name));
+                .orElseThrow(() -> missing(backup, time, name));
         if (found.definition().kind() == Kind.VIEW) {
             Namespace source = new Namespace(
                     name.database(), Documents.text(found.definition().options(), "viewOn"));
@@ -96,14 +100,15 @@ public final class Export {
         return found;
     }
 
-    private static ShardkitException missing(StoredBackup backup, Namespace name) {
+    private static ShardkitException missing(StoredBackup backup, @Nullable BsonTimestamp time, Namespace name) {
         List<Namespace> likeliestFirst = backup.collections().stream()
                 .map(StoredCollection::name)
                 .sorted(Comparator.comparing(
                                 (Namespace other) -> !other.collection().equalsIgnoreCase(name.collection()))
                         .thenComparing(other -> !other.database().equalsIgnoreCase(name.database())))
                 .toList();
-        return new ShardkitException("Backup " + backup.manifest().id() + " has no collection " + name + ". It holds "
+        String where = time == null ? "Backup " + backup.manifest().id() : "The state at " + Times.describe(time);
+return new ShardkitException(where + " has no collection " + name + (time == null ? "" : " (shardkit changes lists drops and renames)") + ". It holds "
                 + Words.some(likeliestFirst) + ".");
     }
 }

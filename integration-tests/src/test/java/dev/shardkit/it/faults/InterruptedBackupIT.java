@@ -85,7 +85,7 @@ class InterruptedBackupIT {
     }
 
     @Test
-    void aKilledBackupIsResumedOnlyByOneOfItsSelectionAndOnlyIfItsFilesAreThere() throws IOException {
+    void aKilledBackupIsResumedOnlyByOneOfItsSelectionAndOnlyIfItsFilesAreWhole() throws IOException {
         try (Launched backup = Launched.shardkit(backup(repository, "500kB"))) {
             backup.await(() -> !repository.savedRanges("interrupted").isEmpty());
         }
@@ -97,7 +97,8 @@ class InterruptedBackupIT {
                 .doesNotContain("interrupted backup");
         assertThat(repository.savedRanges("interrupted")).isEqualTo(saved);
 
-        Files.write(repository.root().resolve(saved.get(0)), new byte[1]);
+        Path harmed = repository.root().resolve(saved.get(0));
+Files.write(harmed, new byte[(int) Files.size(harmed)]);
         Cli.run(backup(repository)).succeeded().said("Cannot resume the interrupted backup");
         assertOnlyWholeBackups(2);
     }

@@ -13,6 +13,7 @@ import dev.shardkit.backup.BackupWorker;
 import dev.shardkit.bson.Documents;
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.cluster.Connection;
+import dev.shardkit.benchmark.S3Server;
 import dev.shardkit.it.Cli;
 import dev.shardkit.it.Raw;
 import dev.shardkit.it.cluster.Clusters;
@@ -64,8 +65,8 @@ class TeamIT {
     }
 
     @Test
-    void threeWorkerProcessesBackUpAndRestoreExactlyThoughOneIsKilledEachTime(@TempDir Path folder) {
-        String repository = folder.toString();
+    void threeWorkerProcessesBackUpAndRestoreExactlyThoughOneIsKilledEachTime() {
+String repository = S3Server.shared().newRepository();
         Manifest backup;
         try (Repeating transfers = new Repeating(bank::transferAtRandom);
                 Job<Manifest> lead =
@@ -78,8 +79,8 @@ class TeamIT {
             bank.migrateAtRandom();
             List<Launched> workers =
                     IntStream.rangeClosed(1, 3).mapToObj(worker).toList();
-            backup = lead.result();
             workers.forEach(each -> each.result().succeeded());
+backup = lead.result();
             workers.get(1).result().said("Going on after");
             assertThat(lead.notices()).isEmpty();
             assertThat(transfers.succeeded()).isPositive();
