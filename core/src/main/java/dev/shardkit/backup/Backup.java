@@ -1,7 +1,5 @@
 package dev.shardkit.backup;
 
-import reactor.core.publisher.Flux;
-
 import static dev.shardkit.bson.Documents.doc;
 
 import dev.shardkit.cluster.Cluster;
@@ -27,12 +25,13 @@ import java.util.List;
 import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Stores a deployment as it was at one cluster time. */
 public final class Backup {
     private static final int PARALLEL_CHECKS = 2;
-private static final Duration FIRST_SAVE = Duration.ofSeconds(2);
+    private static final Duration FIRST_SAVE = Duration.ofSeconds(2);
     private static final Duration LONGEST_UNSAVED = Duration.ofSeconds(30);
 
     private final BackupRequest request;
@@ -129,9 +128,12 @@ private static final Duration FIRST_SAVE = Duration.ofSeconds(2);
                         listener)
                 .flatMap(found -> {
                     Progress progress = Progress.decode(found.progress());
-                    List<Segment> taken = progress.segments().filter(segment -> segment.owner().equals(writer.id())).toList();
-long bytes = taken.stream().mapToLong(Segment::size).sum();
-return writer.requirePresent(progress.segments()).then(readThrough(taken))
+                    List<Segment> taken = progress.segments()
+                            .filter(segment -> segment.owner().equals(writer.id()))
+                            .toList();
+                    long bytes = taken.stream().mapToLong(Segment::size).sum();
+                    return writer.requirePresent(progress.segments())
+                            .then(readThrough(taken))
                             .then(Mono.fromRunnable(() -> say("Resuming the interrupted backup " + found.id()
                                     + ", which had stored " + Words.size(bytes) + ".")))
                             .thenReturn(progress)
@@ -143,14 +145,23 @@ return writer.requirePresent(progress.segments()).then(readThrough(taken))
     }
 
     /** Whatever ended the last run may have harmed its files too. */
-private Mono<Void> readThrough(List<Segment> segments) {
-return Mono.fromRunnable(() -> listener.phase("Checking what was stored", segments.stream().mapToLong(segment -> segment.tally().bytes()).sum()))
-.thenMany(Flux.fromIterable(segments))
-.flatMap(segment -> repository.read(segment).doOnNext(batch -> listener.advance(batch.length())).then(), PARALLEL_CHECKS)
-.then();
-}
+    private Mono<Void> readThrough(List<Segment> segments) {
+        return Mono.fromRunnable(() -> listener.phase(
+                        "Checking what was stored",
+                        segments.stream()
+                                .mapToLong(segment -> segment.tally().bytes())
+                                .sum()))
+                .thenMany(Flux.fromIterable(segments))
+                .flatMap(
+                        segment -> repository
+                                .read(segment)
+                                .doOnNext(batch -> listener.advance(batch.length()))
+                                .then(),
+                        PARALLEL_CHECKS)
+                .then();
+    }
 
-private Mono<Progress> parent() {
+    private Mono<Progress> parent() {
         return origin.filter(from -> request.incremental())
                 .flatMap(from -> Parent.find(request, cluster, from, repository, writer))
                 .map(Progress::after)

@@ -1,7 +1,5 @@
 package dev.shardkit.backup;
 
-import dev.shardkit.repository.Listing;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.shardkit.catalog.Kind;
@@ -10,6 +8,7 @@ import dev.shardkit.cluster.Cluster;
 import dev.shardkit.cluster.Route;
 import dev.shardkit.cluster.Topology;
 import dev.shardkit.repository.BackupWriter;
+import dev.shardkit.repository.Listing;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.repository.Origin;
 import dev.shardkit.repository.Removing;
@@ -80,10 +79,14 @@ final class Parent {
         if (origin.topology() == Topology.STANDALONE) {
             throw new None("a standalone server keeps no record of its changes");
         }
-        List<Manifest> ours = listing.backups().stream().filter(backup -> backup.origin().id().equals(origin.id())).toList();
-Manifest latest = ours.stream().filter(backup -> backup.selection().equals(request.selection())).reduce((earlier, later) -> later)
-.orElseThrow(() -> new None(whyNone(listing, ours)));
-if (latest.origin().topology() != origin.topology()
+        List<Manifest> ours = listing.backups().stream()
+                .filter(backup -> backup.origin().id().equals(origin.id()))
+                .toList();
+        Manifest latest = ours.stream()
+                .filter(backup -> backup.selection().equals(request.selection()))
+                .reduce((earlier, later) -> later)
+                .orElseThrow(() -> new None(whyNone(listing, ours)));
+        if (latest.origin().topology() != origin.topology()
                 || !origin.shards().containsAll(latest.origin().shards())) {
             throw new None("a shard has been removed since backup " + latest.id()
                     + ", or the deployment is of another kind now");
@@ -95,12 +98,14 @@ if (latest.origin().topology() != origin.topology()
         return latest;
     }
 
-private static String whyNone(Listing listing, List<Manifest> ofThisCluster) {
-if (!listing.unreadable().isEmpty()) {
-return "no earlier backup that fits can be read (see shardkit list)";
-} else if (listing.backups().isEmpty()) {
-return "the repository holds no backup yet";
-}
-return ofThisCluster.isEmpty() ? "the repository's backups are of another cluster" : "the earlier backups of this cluster are of another selection";
-}
+    private static String whyNone(Listing listing, List<Manifest> ofThisCluster) {
+        if (!listing.unreadable().isEmpty()) {
+            return "no earlier backup that fits can be read (see shardkit list)";
+        } else if (listing.backups().isEmpty()) {
+            return "the repository holds no backup yet";
+        }
+        return ofThisCluster.isEmpty()
+                ? "the repository's backups are of another cluster"
+                : "the earlier backups of this cluster are of another selection";
+    }
 }

@@ -21,6 +21,9 @@ import reactor.core.publisher.Flux;
 
 /** One event of a change stream, with the fields that the stream was asked to keep. */
 public record Change(RawBsonDocument event) {
+    /** Our own field, on the {@code create} of a collection that was then filled with no events. */
+    public static final String CLONED = "cloned";
+
     private static final Set<String> WRITES = Set.of("insert", "update", "replace", "delete");
 
     /** The events in these batches, with those put together again that {@code $changeStreamSplitLargeEvent} has split. */

@@ -1,14 +1,11 @@
 package dev.shardkit.export;
 
-import dev.shardkit.changes.Times;
-import org.jspecify.annotations.Nullable;
-import org.bson.BsonTimestamp;
-
 import dev.shardkit.bson.Documents;
 import dev.shardkit.catalog.Kind;
 import dev.shardkit.catalog.Namespace;
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.catalog.Stored;
+import dev.shardkit.changes.Times;
 import dev.shardkit.history.PointInTime;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.repository.Repository;
@@ -24,6 +21,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Comparator;
 import java.util.List;
+import org.bson.BsonTimestamp;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Writes one collection of a backup to a stream. It needs no server, and changes nothing in the repository. */
@@ -57,14 +56,15 @@ public final class Export {
                                         Selection.exactly(Stored.userName(request.collection()))))
                                 .flatMap(point -> State.using(
                                         stop.guard(point.open(
-                                                List.of(find(point.backup(), point.time(), request.collection())), listener)),
+                                                List.of(find(point.backup(), point.time(), request.collection())),
+                                                listener)),
                                         state -> stop.guard(export(state, request, out, listener))))));
     }
 
     private static Mono<ExportResult> export(
             State state, ExportRequest request, OutputStream out, JobListener listener) {
         Manifest backup = state.backup().manifest();
-        StoredCollection collection = find(state.backup(), null,  request.collection());
+        StoredCollection collection = find(state.backup(), null, request.collection());
         Printer printer = new Printer(request, collection.definition(), out, listener);
         listener.phase("Exporting", collection.tally().bytes());
         // The next batch is read while this one is written.
@@ -108,7 +108,8 @@ public final class Export {
                         .thenComparing(other -> !other.database().equalsIgnoreCase(name.database())))
                 .toList();
         String where = time == null ? "Backup " + backup.manifest().id() : "The state at " + Times.describe(time);
-return new ShardkitException(where + " has no collection " + name + (time == null ? "" : " (shardkit changes lists drops and renames)") + ". It holds "
+        return new ShardkitException(where + " has no collection " + name
+                + (time == null ? "" : " (shardkit changes lists drops and renames)") + ". It holds "
                 + Words.some(likeliestFirst) + ".");
     }
 }

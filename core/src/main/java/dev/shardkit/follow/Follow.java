@@ -159,7 +159,8 @@ public final class Follow {
                             .filter(relevance::test)
                             .toList();
                     return announcement
-                            .then(writer.append(changes, run.end().time()))
+                            .then(Clones.marked(cluster, changes))
+                            .flatMap(marked -> writer.append(marked, run.end().time()))
                             .doOnSuccess(stored -> events.addAndGet(changes.size()));
                 });
         AtomicReference<Origin> known = new AtomicReference<>(origin);

@@ -1,12 +1,11 @@
 package dev.shardkit.history;
 
-import dev.shardkit.support.Words;
 import dev.shardkit.changes.Times;
-
 import dev.shardkit.repository.Repository;
 import dev.shardkit.support.JobListener;
 import dev.shardkit.support.ShardkitException;
 import dev.shardkit.support.Stop;
+import dev.shardkit.support.Words;
 import java.util.Comparator;
 import java.util.List;
 import reactor.core.publisher.Flux;
@@ -31,9 +30,10 @@ public final class Changes {
                                         + " holds no recorded changes. To record them, run shardkit follow.");
                             }
                             List<Timeline> lines = within(request, Timeline.of(repository, found.all()));
-lines.forEach(line -> listener.notice("Searching what was recorded of " + span(line) + "."));
-listener.phase("Reading changes", 0);
-return Flux.fromIterable(lines)
+                            lines.forEach(
+                                    line -> listener.notice("Searching what was recorded of " + span(line) + "."));
+                            listener.phase("Reading changes", 0);
+                            return Flux.fromIterable(lines)
                                     .concatMap(
                                             line -> Flux.concat(Removals.in(line, request), Bursts.in(line, request)))
                                     .distinct()
@@ -41,18 +41,21 @@ return Flux.fromIterable(lines)
                         }))));
     }
 
-/** Finding nothing where nothing was recorded would pass for "nothing happened". */
-private static List<Timeline> within(ChangesRequest request, List<Timeline> all) {
-List<Timeline> lines = all.stream()
-.filter(line -> Times.before(request.since().time(), line.until()) && !Times.before(request.until().time(), line.first().from()))
-.toList();
-if (lines.isEmpty()) {
-throw new ShardkitException("No changes were recorded in that time. There are recordings of " + Words.some(all.stream().map(Changes::span).toList()) + ".");
-}
-return lines;
-}
+    /** Finding nothing where nothing was recorded would pass for "nothing happened". */
+    private static List<Timeline> within(ChangesRequest request, List<Timeline> all) {
+        List<Timeline> lines = all.stream()
+                .filter(line -> Times.before(request.since().time(), line.until())
+                        && !Times.before(request.until().time(), line.first().from()))
+                .toList();
+        if (lines.isEmpty()) {
+            throw new ShardkitException("No changes were recorded in that time. There are recordings of "
+                    + Words.some(all.stream().map(Changes::span).toList()) + ".");
+        }
+        return lines;
+    }
 
-private static String span(Timeline line) {
-return line.first().selection() + " from " + Times.instant(line.first().from()) + " to " + Times.instant(line.until());
-}
+    private static String span(Timeline line) {
+        return line.first().selection() + " from " + Times.instant(line.first().from()) + " to "
+                + Times.instant(line.until());
+    }
 }

@@ -220,6 +220,11 @@ final class Lineage {
                     spoil(
                             member,
                             "convertToCapped copied it at " + Times.describe(change.time()) + ", which no event shows");
+                } else if (change.get(Change.CLONED) != null) {
+                    spoil(
+                            member,
+                            "cloneCollectionAsCapped filled it at " + Times.describe(change.time())
+                                    + ", which no event shows");
                 }
             }
         });

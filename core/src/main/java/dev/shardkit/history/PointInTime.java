@@ -28,8 +28,8 @@ import reactor.core.publisher.Mono;
 
 /** What a deployment held at one time: a backup, and perhaps recorded changes to apply on top of it. */
 public final class PointInTime {
-/** How far apart the ends of two recordings may be while both are running. */
-private static final int SIDE_BY_SIDE_SECONDS = 30;
+    /** How far apart the ends of two recordings may be while both are running. */
+    private static final int SIDE_BY_SIDE_SECONDS = 30;
 
     private final Repository repository;
     private final StoredBackup backup;
@@ -72,13 +72,13 @@ private static final int SIDE_BY_SIDE_SECONDS = 30;
                     ? Mono.fromSupplier(history::onlySeries)
                     : repository.find(backup).map(List::of);
             return candidates.flatMap(backups -> {
-Search search = new Search(repository, history, backups, wanted);
-return search.find(at).doOnNext(point -> {
-if (at.equals(Moment.LATEST)) {
-search.requireNoLater(point);
-}
-});
-});
+                Search search = new Search(repository, history, backups, wanted);
+                return search.find(at).doOnNext(point -> {
+                    if (at.equals(Moment.LATEST)) {
+                        search.requireNoLater(point);
+                    }
+                });
+            });
         });
     }
 
@@ -158,20 +158,32 @@ search.requireNoLater(point);
         }
 
         /** A recording of a narrower selection leads on from no backup of this one, and may be the only one that has gone on. */
-void requireNoLater(PointInTime point) {
-BsonTimestamp time = requireNonNull(point.time);
-for (Timeline line : history.timelines()) {
-Recording first = line.first();
-boolean later = Times.before(time, line.settled()) && (Times.before(time, first.from()) || Times.seconds(line.settled()) - Times.seconds(time) > SIDE_BY_SIDE_SECONDS);
-if (later && first.origin().id().equals(point.backup.manifest().origin().id())
-&& point.backup.collections().stream().map(StoredCollection::name).anyMatch(name -> wanted.matches(name) && first.selection().matches(name))) {
-throw new ShardkitException("Changes to " + first.selection() + " were recorded up to " + Times.describe(line.settled()) + ", but backup " + point.backup.manifest().id() + " is of "
-+ point.backup.manifest().selection() + " and leads only to " + Times.instant(time) + ". Name a backup of that selection, or take the earlier time with --at " + Times.exact(time) + ".");
-}
-}
-}
+        void requireNoLater(PointInTime point) {
+            BsonTimestamp time = requireNonNull(point.time);
+            for (Timeline line : history.timelines()) {
+                Recording first = line.first();
+                boolean later = Times.before(time, line.settled())
+                        && (Times.before(time, first.from())
+                                || Times.seconds(line.settled()) - Times.seconds(time) > SIDE_BY_SIDE_SECONDS);
+                if (later
+                        && first.origin()
+                                .id()
+                                .equals(point.backup.manifest().origin().id())
+                        && point.backup.collections().stream()
+                                .map(StoredCollection::name)
+                                .anyMatch(name -> wanted.matches(name)
+                                        && first.selection().matches(name))) {
+                    throw new ShardkitException(
+                            "Changes to " + first.selection() + " were recorded up to " + Times.describe(line.settled())
+                                    + ", but backup " + point.backup.manifest().id() + " is of "
+                                    + point.backup.manifest().selection() + " and leads only to " + Times.instant(time)
+                                    + ". Name a backup of that selection, or take the earlier time with --at "
+                                    + Times.exact(time) + ".");
+                }
+            }
+        }
 
-private Mono<PointInTime> replay(StoredBackup base, Timeline line, BsonTimestamp time) {
+        private Mono<PointInTime> replay(StoredBackup base, Timeline line, BsonTimestamp time) {
             BsonTimestamp start = Times.next(Periods.timeOf(base.manifest()));
             Lineage lineage = new Lineage(line.first());
             AtomicBoolean rebased = new AtomicBoolean();

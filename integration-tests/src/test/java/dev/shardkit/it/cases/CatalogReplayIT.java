@@ -245,6 +245,25 @@ class CatalogReplayIT {
     }
 
     @Test
+    @Tag(Clusters.SIDE_PATH)
+    void tellsAClonedCappedCollectionFromAnEmptyOne() {
+        Db db = scratch.database(Clusters.replicaSet());
+        db.insert("log", "{_id: 1}", "{_id: 2}");
+        Repo repo = scratch.backup(db);
+        try (Following following = new Following(repo, db)) {
+            db.run("{create: 'plain', capped: true, size: 4096}");
+            db.insert("plain", "{_id: 7}");
+            db.run("{cloneCollectionAsCapped: 'log', toCollection: 'clone', size: 4096}");
+        }
+
+        repo.run("export", db.ns("clone"), "--at", "latest").failed("cloneCollectionAsCapped");
+        assertThat(repo.run("export", db.ns("plain"), "--at", "latest")
+                        .succeeded()
+                        .out())
+                .contains("7");
+    }
+
+    @Test
     void refusesCollectionsWhoseDocumentsWereNotRecorded() {
         Db db = scratch.database(Clusters.replicaSet());
         db.insert("kept", "{_id: 1}");

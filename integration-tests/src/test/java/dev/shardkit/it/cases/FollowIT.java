@@ -256,24 +256,24 @@ class FollowIT {
     }
 
     @Test
-void neverPassesTheEndOfOneRecordingForTheEndOfAll() {
-Db db = scratch.database(Clusters.replicaSet());
-db.insert("orders", "{_id: 0}");
-db.insert("logs", "{_id: 0}");
-Repo repo = scratch.backup(db);
-new Following(repo, db).close();
-try (Following narrower = new Following(repo, db, db.ns("logs"))) {
-db.insert("orders", "{_id: 1}");
-}
+    void neverPassesTheEndOfOneRecordingForTheEndOfAll() {
+        Db db = scratch.database(Clusters.replicaSet());
+        db.insert("orders", "{_id: 0}");
+        db.insert("logs", "{_id: 0}");
+        Repo repo = scratch.backup(db);
+        new Following(repo, db).close();
+        try (Following narrower = new Following(repo, db, db.ns("logs"))) {
+            db.insert("orders", "{_id: 1}");
+        }
 
-repo.run("export", db.ns("orders"), "--at", "latest").failed("were recorded up to", "--at ");
-repo.run("export", db.ns("logs"), "--at", "latest").succeeded();
-repo.run("export", db.ns("other"), "--at", "latest").failed("The state at", "has no collection");
-repo.run("changes").succeeded().said("Searching what was recorded of", "except " + db.ns("logs"));
-repo.run("changes", "--since", "2100-01-01T00:00Z").failed("No changes were recorded in that time");
-}
+        repo.run("export", db.ns("orders"), "--at", "latest").failed("were recorded up to", "--at ");
+        repo.run("export", db.ns("logs"), "--at", "latest").succeeded();
+        repo.run("export", db.ns("other"), "--at", "latest").failed("The state at", "has no collection");
+        repo.run("changes").succeeded().said("Searching what was recorded of", "except " + db.ns("logs"));
+        repo.run("changes", "--since", "2100-01-01T00:00Z").failed("No changes were recorded in that time");
+    }
 
-private static boolean reaches(Repo repo, String time) {
+    private static boolean reaches(Repo repo, String time) {
         return repo.run("verify", "--at", time).exitCode() == 0;
     }
 

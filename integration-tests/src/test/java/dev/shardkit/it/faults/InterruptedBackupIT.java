@@ -98,7 +98,7 @@ class InterruptedBackupIT {
         assertThat(repository.savedRanges("interrupted")).isEqualTo(saved);
 
         Path harmed = repository.root().resolve(saved.get(0));
-Files.write(harmed, new byte[(int) Files.size(harmed)]);
+        Files.write(harmed, new byte[(int) Files.size(harmed)]);
         Cli.run(backup(repository)).succeeded().said("Cannot resume the interrupted backup");
         assertOnlyWholeBackups(2);
     }

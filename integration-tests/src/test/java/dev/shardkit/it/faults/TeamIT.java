@@ -10,10 +10,10 @@ import com.mongodb.client.MongoClient;
 import dev.shardkit.backup.Backup;
 import dev.shardkit.backup.BackupRequest;
 import dev.shardkit.backup.BackupWorker;
+import dev.shardkit.benchmark.S3Server;
 import dev.shardkit.bson.Documents;
 import dev.shardkit.catalog.Selection;
 import dev.shardkit.cluster.Connection;
-import dev.shardkit.benchmark.S3Server;
 import dev.shardkit.it.Cli;
 import dev.shardkit.it.Raw;
 import dev.shardkit.it.cluster.Clusters;
@@ -66,7 +66,7 @@ class TeamIT {
 
     @Test
     void threeWorkerProcessesBackUpAndRestoreExactlyThoughOneIsKilledEachTime() {
-String repository = S3Server.shared().newRepository();
+        String repository = S3Server.shared().newRepository();
         Manifest backup;
         try (Repeating transfers = new Repeating(bank::transferAtRandom);
                 Job<Manifest> lead =
@@ -80,7 +80,7 @@ String repository = S3Server.shared().newRepository();
             List<Launched> workers =
                     IntStream.rangeClosed(1, 3).mapToObj(worker).toList();
             workers.forEach(each -> each.result().succeeded());
-backup = lead.result();
+            backup = lead.result();
             workers.get(1).result().said("Going on after");
             assertThat(lead.notices()).isEmpty();
             assertThat(transfers.succeeded()).isPositive();
