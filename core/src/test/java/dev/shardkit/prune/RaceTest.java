@@ -15,13 +15,14 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Two jobs, each stopped after a random number of its operations, then let go on in either order. */
+/** Two jobs, started in either order, each stopped after a random number of its operations, and let go on in either order. */
 class RaceTest {
     private static final int ROUNDS = 300;
 
@@ -182,11 +183,15 @@ class RaceTest {
         for (int seed = 0; seed < ROUNDS; seed++) {
             Random random = new Random(seed * 0x9E3779B97F4A7C15L);
             Shelf shelf = start.copy();
+            Supplier<Paused<B>> starting =
+                    () -> Paused.after(random.nextInt(secondLength + 1), wire -> second.apply(shelf, wire));
+            Optional<Paused<B>> early =
+                    !lapses && random.nextBoolean() ? Optional.of(starting.get()) : Optional.empty();
             Paused<A> one = Paused.after(random.nextInt(firstLength + 1), wire -> first.apply(shelf, wire));
             if (lapses) {
                 shelf.store().lapseLocks(Shelf.MINUTE);
             }
-            Paused<B> two = Paused.after(random.nextInt(secondLength + 1), wire -> second.apply(shelf, wire));
+            Paused<B> two = early.orElseGet(starting);
             (random.nextBoolean() ? one : two).resume();
             two.resume();
             Outcome<A, B> outcome = new Outcome<>(shelf, one.finish(), two.finish());

@@ -29,7 +29,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonTimestamp;
@@ -41,8 +41,12 @@ import reactor.core.publisher.Mono;
  * library writes it with no server, and with one document a segment, since neither command reads those.
  */
 record ListingContest(Programs programs, Path parent, int rounds, int backups) {
-    private static final int COLLECTIONS = 3;
+    private static final int COLLECTIONS = 2;
     private static final int CHAIN = 24;
+
+    /** The launcher makes its start-up archive on a command's second run. */
+    private static final int WARM_UPS = 2;
+
     private static final String PASSPHRASE = "not a real passphrase";
     private static final Origin ORIGIN =
             new Origin("benchmark", "db:27017", Topology.REPLICA_SET, SandboxSpec.DEFAULT_VERSION, List.of());
@@ -50,19 +54,24 @@ record ListingContest(Programs programs, Path parent, int rounds, int backups) {
     private static final List<String> PRUNE =
             List.of("prune", "--dry-run", "--keep-last=24", "--keep-daily=14", "--keep-weekly=4", "--keep-monthly=12");
 
+    /** @param variables arguments for {@code env} */
+    private record Place(String name, String repository, List<String> variables) {}
+
     String run() throws IOException, InterruptedException {
         var results = new Results();
         Path folder = Files.createTempDirectory(parent, "shardkit-listing-");
-        try {
-            for (boolean encrypted : List.of(false, true)) {
-                Path repository = folder.resolve(encrypted ? "encrypted" : "plain");
-                Location location = Location.of(repository.toString());
-                Benchmark.PROGRESS.notice("Writing " + backups + " backups.");
-                Repository.creating(encrypted ? location.withPassphrase(PASSPHRASE) : location, this::fill)
-                        .block();
-                Map<String, String> variables = Map.of("SHARDKIT_PASSPHRASE", encrypted ? PASSPHRASE : "");
-                String kind = encrypted ? ", encrypted" : "";
-                measure("folder" + kind, repository.toString(), variables, folder, results);
+        try (S3Server server = S3Server.start(parent)) {
+            List<Place> places = new ArrayList<>(write(false, folder, server));
+            places.addAll(write(true, folder, server));
+            for (Place place : places) {
+                Benchmark.PROGRESS.notice("Warming up: " + place.name() + ".");
+                time(LIST, place, WARM_UPS, folder);
+                time(PRUNE, place, WARM_UPS, folder);
+            }
+            for (Place place : places) {
+                time(LIST, place, rounds, folder).forEach(run -> results.add("shardkit list, " + place.name(), run));
+                time(PRUNE, place, rounds, folder)
+                        .forEach(run -> results.add("shardkit prune --dry-run, " + place.name(), run));
             }
         } finally {
             try (Stream<Path> paths = Files.walk(folder)) {
@@ -85,26 +94,49 @@ record ListingContest(Programs programs, Path parent, int rounds, int backups) {
                         Stream.of(Target.memory("resident memory", results.mostResidentBytes())))));
     }
 
-    /** The first run of each is not timed, and makes its start-up archive. */
-    private void measure(String where, String repository, Map<String, String> variables, Path folder, Results results)
-            throws IOException, InterruptedException {
-        for (List<String> words : List.of(LIST, PRUNE)) {
-            var command = new ArrayList<>(List.of("env"));
-            variables.forEach((name, value) -> command.add(name + "=" + value));
-            command.add(programs.shardkit());
-            command.addAll(words);
-            command.addAll(List.of("--repo", repository));
-            String name = "shardkit " + words.stream().limit(2).collect(Collectors.joining(" ")) + " (" + where + ")";
-            for (int round = 0; round <= rounds; round++) {
-                Pipeline.Cost cost = Pipeline.run(List.of(command), folder.resolve("command.log"), Pipeline.SELDOM);
-                if (round > 0) {
-                    results.add(
-                            name,
-                            new Measurement(
-                                    cost.wallSeconds(), cost.cpuSeconds(), Double.NaN, cost.residentBytes(), 0));
-                }
-            }
+    /** One repository in a folder, and a copy of it in a bucket. */
+    private List<Place> write(boolean encrypted, Path folder, S3Server server) throws IOException {
+        Benchmark.PROGRESS.notice("Writing " + backups + " backups.");
+        Path repository = folder.resolve(encrypted ? "encrypted" : "plain");
+        Location location = Location.of(repository.toString());
+        Repository.creating(encrypted ? location.withPassphrase(PASSPHRASE) : location, this::fill)
+                .block();
+        String bucket = server.newBucket();
+        try (Stream<Path> paths = Files.walk(repository)) {
+            paths.filter(Files::isRegularFile).toList().parallelStream()
+                    .forEach(file -> server.client()
+                            .putObject(put -> put.bucket(bucket).key("backups/" + repository.relativize(file)), file));
         }
+        Map<String, String> own = new TreeMap<>(encrypted ? Map.of("SHARDKIT_PASSPHRASE", PASSPHRASE) : Map.of());
+        own.putAll(server.variables());
+        List<String> variables = Stream.concat(
+                        System.getenv().keySet().stream()
+                                .filter(name -> name.startsWith("AWS_") || name.startsWith("SHARDKIT_PASSPHRASE"))
+                                .map(name -> "--unset=" + name),
+                        own.entrySet().stream().map(Object::toString))
+                .toList();
+        String kind = encrypted ? ", encrypted" : "";
+        return List.of(
+                new Place("folder" + kind, repository.toString(), variables),
+                new Place("S3" + kind, "s3://" + bucket + "/backups", variables));
+    }
+
+    private List<Measurement> time(List<String> words, Place place, int times, Path folder)
+            throws IOException, InterruptedException {
+        List<String> command = Stream.of(
+                        List.of("env"),
+                        place.variables(),
+                        List.of(programs.shardkit()),
+                        words,
+                        List.of("--repo", place.repository()))
+                .flatMap(List::stream)
+                .toList();
+        List<Measurement> runs = new ArrayList<>();
+        while (runs.size() < times) {
+            Pipeline.Cost cost = Pipeline.run(List.of(command), folder.resolve("command.log"), Pipeline.SELDOM);
+            runs.add(new Measurement(cost.wallSeconds(), cost.cpuSeconds(), Double.NaN, cost.residentBytes(), 0));
+        }
+        return runs;
     }
 
     private Mono<Void> fill(Repository repository) {
