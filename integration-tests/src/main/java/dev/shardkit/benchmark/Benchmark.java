@@ -102,7 +102,7 @@ public final class Benchmark implements Callable<Integer> {
     private int windowSeconds = 2;
 
     @Option(names = "--changes", paramLabel = "N", description = "Changes in the job 'replay'.")
-    private int changeCount = 200_000;
+    private int changeCount = 100_000;
 
     @Option(names = "--keys", paramLabel = "N", description = "Changed keys in the job 'keys'.")
     private int keyCount = 10_000_000;
