@@ -55,6 +55,16 @@ record Backups(Programs programs, Path folder) {
                 .manifest();
     }
 
+    /** Whether {@code follow} has stored every change up to this time. */
+    boolean recorded(BsonTimestamp time) {
+        return Objects.requireNonNull(Repository.using(
+                                folder.toString(), open -> open.recordings().list())
+                        .block())
+                .all()
+                .stream()
+                .anyMatch(recording -> recording.settled().compareTo(time) >= 0);
+    }
+
     long bytes() throws IOException {
         return Files.exists(folder) ? PathUtils.sizeOf(folder) : 0;
     }

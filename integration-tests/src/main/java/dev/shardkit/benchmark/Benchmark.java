@@ -171,7 +171,7 @@ public final class Benchmark implements Callable<Integer> {
         Programs programs = Programs.find(!peersOnly);
         System.out.println(Report.heading(cluster(), programs));
         if (!peersOnly
-                && !Set.of(Job.RESHARD, Job.CUTOVER, Job.HEAVY, Job.KEYS, Job.LISTING, Job.S3)
+                && !Set.of(Job.RESHARD, Job.CUTOVER, Job.HEAVY, Job.LISTING, Job.S3)
                         .containsAll(jobs)) {
             warmUp(programs);
         }

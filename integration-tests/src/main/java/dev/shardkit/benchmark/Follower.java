@@ -5,15 +5,15 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
+import org.bson.BsonTimestamp;
 
-/** {@code shardkit follow}, running while the benchmark makes changes. */
+/** {@code shardkit follow}, running in the background. */
 final class Follower implements AutoCloseable {
     static final String FOLLOW = "shardkit follow";
 
-    private static final int POLL_MS = 200;
+    private static final int POLL_MS = 500;
 
     private final Backups backups;
-    private final MeasuredCluster source;
     private final Path log;
     private final long bytesBefore;
     private final long startedAt = System.nanoTime();
@@ -21,7 +21,6 @@ final class Follower implements AutoCloseable {
 
     Follower(Backups backups, MeasuredCluster source) throws IOException {
         this.backups = backups;
-        this.source = source;
         this.log = source.folder().resolve("follow.log");
         this.bytesBefore = backups.bytes();
         this.process = new ProcessBuilder(backups.command("follow", source))
@@ -30,10 +29,12 @@ final class Follower implements AutoCloseable {
                 .start();
     }
 
-    /** Stops it once the servers are idle. The servers' CPU time is left out, because it is mostly the writer's. */
-    Measurement finish() throws IOException, InterruptedException {
-        source.settle();
+    /** Stops it once it has reached this time. The servers' CPU time is left out, because it may be mostly a writer's. */
+    Measurement finishAt(BsonTimestamp end) throws IOException, InterruptedException {
         double cpuBefore = Proc.endedChildrenCpuSeconds();
+        while (process.isAlive() && !backups.recorded(end)) {
+            Thread.sleep(POLL_MS);
+        }
         long resident = Proc.peakResidentBytes(process.pid());
         process.destroy();
         while (!process.waitFor(POLL_MS, TimeUnit.MILLISECONDS)) {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
 import org.bson.BsonTimestamp;
 import org.bson.Document;
 
@@ -31,23 +32,26 @@ record KeysContest(Programs programs, SandboxSpec spec, int keys) {
             Backups backups = Backups.beside(source, programs);
             backups.full(source);
 
-            BsonTimestamp end;
-            try (var follower = new Follower(backups, source)) {
-                Benchmark.PROGRESS.notice(String.format(Locale.ROOT, "Changing %,d keys.", keys));
-                tiny.updateMany(Filters.empty(), Updates.inc("n", 1));
-                DataSet.insert(TINY, old, keys - old, tiny);
-                end = source.time();
-                results.add(Follower.FOLLOW, follower.finish());
-            }
-            // While the first backup is the only one, so that every change has to be replayed.
-            try (var target = new MeasuredCluster(spec)) {
-                results.add("shardkit restore --at", target.measure(List.of(backups.restoreAt(end, target))));
-                target.requireSameAs(source);
-            }
+            // Keeps the first backup as its only one, so that every change has to be recorded and replayed.
+            var replayed = new Backups(programs, source.folder().resolve("replayed"));
+            PathUtils.copyDirectory(backups.folder(), replayed.folder());
+
+            Benchmark.PROGRESS.notice(String.format(Locale.ROOT, "Changing %,d keys.", keys));
+            tiny.updateMany(Filters.empty(), Updates.inc("n", 1));
+            DataSet.insert(TINY, old, keys - old, tiny);
+            BsonTimestamp end = source.time();
+
             results.add("shardkit backup --incremental", backups.incremental(source));
             results.add(Contest.VERIFY, source.measure(List.of(backups.verify(source))));
             try (var target = new MeasuredCluster(spec)) {
                 results.add(Contest.RESTORE, target.measure(List.of(backups.command("restore", target))));
+                target.requireSameAs(source);
+            }
+            try (var follower = new Follower(replayed, source)) {
+                results.add(Follower.FOLLOW, follower.finishAt(end));
+            }
+            try (var target = new MeasuredCluster(spec)) {
+                results.add(ReplayContest.RESTORE_AT, target.measure(List.of(replayed.restoreAt(end, target))));
                 target.requireSameAs(source);
             }
         }

@@ -27,7 +27,7 @@ import org.bson.conversions.Bson;
  * the orders alone, which shows what the changes add.
  */
 record ReplayContest(Programs programs, SandboxSpec spec, int rounds) {
-    private static final String RESTORE_AT = "shardkit restore --at";
+    static final String RESTORE_AT = "shardkit restore --at";
     private static final String PEER_REPLAY = "mongorestore --oplogReplay";
     private static final int BATCH = 1000;
     private static final int OPLOG_MB = 8000;
@@ -47,7 +47,7 @@ record ReplayContest(Programs programs, SandboxSpec spec, int rounds) {
             try (var follower = new Follower(backups, source)) {
                 change(DataSet.collection(source.client(), DataSet.ORDERS), data.count(DataSet.ORDERS), changes);
                 end = source.time();
-                results.add(Follower.FOLLOW, follower.finish());
+                results.add(Follower.FOLLOW, follower.finishAt(end));
             }
             Path oplog = dumpOplog(source, start, end);
 
