@@ -4,6 +4,7 @@ import dev.shardkit.history.History;
 import dev.shardkit.repository.InUse;
 import dev.shardkit.repository.Manifest;
 import dev.shardkit.repository.Recording;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -11,7 +12,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What stays, and why. Everything else goes. */
@@ -75,6 +78,34 @@ final class Plan {
         return history.recordings().all().stream()
                 .filter(recording -> keptRecordings.contains(recording.id()) == kept)
                 .toList();
+    }
+
+    /**
+     * The backups that stay and take over from something that goes: the newest of a series that loses any, those next to one that
+     * goes, which the times around it are then restored from, and those that a window starts from if recordings go.
+     *
+     * @param series each oldest first
+     */
+    Set<Manifest> standIns(Collection<List<Manifest>> series) {
+        Set<Manifest> found = new LinkedHashSet<>();
+        boolean recordingsGo = !recordings(false).isEmpty();
+        for (List<Manifest> backups : series) {
+            IntPredicate goes = index -> index >= 0
+                    && index < backups.size()
+                    && !reasons.containsKey(backups.get(index).id());
+            boolean loses = IntStream.range(0, backups.size()).anyMatch(goes);
+            for (int index = backups.size() - 1; index >= 0; index--) {
+                Set<Reason> why = reasons.get(backups.get(index).id());
+                if (why != null
+                        && ((loses && index == backups.size() - 1)
+                                || goes.test(index - 1)
+                                || goes.test(index + 1)
+                                || (recordingsGo && why.contains(Reason.of(Reason.Rule.WINDOW_START))))) {
+                    found.add(backups.get(index));
+                }
+            }
+        }
+        return found;
     }
 
     List<String> goingBackups() {

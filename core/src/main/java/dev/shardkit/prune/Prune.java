@@ -77,7 +77,7 @@ public final class Prune {
                     "No window was given, so all recorded changes stay, with the backups that they start from. To limit them, add --keep-window.");
         }
         return Rules.apply(repository, history, inUse, retention, Instant.now())
-                .delayUntil(plan -> requireNewestWhole(plan, inUse));
+                .delayUntil(plan -> requireStandInsWhole(history, plan, inUse));
     }
 
     /** It may be the newest, and may need any of the others. */
@@ -94,19 +94,19 @@ public final class Prune {
         }
     }
 
-    /** No backup goes before the newest that is to stand for it is known to have all its files. */
-    private Mono<Void> requireNewestWhole(Plan plan, InUse inUse) {
-        Set<Object> losing = plan.backups(false).stream().map(Manifest::series).collect(Collectors.toSet());
-        return Flux.fromIterable(Rules.series(finished(plan.backups(true), inUse)))
-                .map(series -> series.get(series.size() - 1))
-                .filter(newest -> losing.contains(newest.series()))
-                .concatMap(newest -> requireWhole(newest)
+    /** Nothing goes before the backups that are to stand for it are known to have all their files. */
+    private Mono<Void> requireStandInsWhole(History history, Plan plan, InUse inUse) {
+        return Flux.fromIterable(
+                        plan.standIns(Rules.series(finished(history.listing().backups(), inUse))))
+                .concatMap(kept -> requireWhole(kept)
                         .onErrorMap(
                                 ShardkitException.class,
                                 error -> new ShardkitException(
-                                        "No backup was removed, because the newest one, " + newest.id()
-                                                + ", is not whole: " + Words.message(error)
-                                                + " Take a new backup first.",
+                                        "No backup was removed, because " + kept.id()
+                                                + ", which would stay in their place, is not whole: "
+                                                + Words.message(error)
+                                                + " Put the file back, or give that backup up with: shardkit prune "
+                                                + kept.id(),
                                         error)))
                 .then();
     }

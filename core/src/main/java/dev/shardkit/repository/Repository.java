@@ -111,7 +111,8 @@ public final class Repository {
         if (location.isBlank()) {
             throw new ShardkitException("The repository's location is empty. Name a folder.");
         }
-        Matcher url = SCHEME.matcher(location);
+        Location.requireMeant(location);
+        Matcher url = SCHEME.matcher(location.strip());
         if (!url.matches()) {
             // A shell leaves the tilde alone in --repo=~/backups and inside quotes.
             return new FolderStorage(Path.of(
@@ -119,7 +120,7 @@ public final class Repository {
         }
         for (StorageProvider provider : ServiceLoader.load(StorageProvider.class)) {
             if (provider.scheme().equalsIgnoreCase(url.group(1))) {
-                return provider.open(location);
+                return provider.open(location.strip());
             }
         }
         throw new ShardkitException("No installed plugin stores repositories at " + url.group(1)

@@ -109,9 +109,10 @@ final class BackupKeys {
     }
 
     private Location repository() {
-        String place = top.value(
-                        "repo",
-                        text -> text.contains("://") ? text : top.resolve(text).toString())
+        String place = top.value("repo", text -> {
+                    Location.requireMeant(text);
+                    return text.contains("://") ? text : top.resolve(text).toString();
+                })
                 .or(() -> top.variable("SHARDKIT_REPO"))
                 .orElseThrow(() -> top.mistake("No repository is named. Add repo, or set SHARDKIT_REPO."));
         return Location.of(place)

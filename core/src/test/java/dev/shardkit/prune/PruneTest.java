@@ -121,6 +121,21 @@ class PruneTest {
     }
 
     @Test
+    void nothingGoesInFavourOfAnOlderBackupThatLacksAFile() {
+        Manifest first = shelf.full(1);
+        Manifest broken = shelf.full(2);
+        Manifest last = shelf.full(3);
+        shelf.store().remove(segmentOf(broken));
+        Retention two = new Retention(2, 0, 0, 0, null, ZoneOffset.UTC);
+
+        assertThatThrownBy(() -> shelf.prune(two)).hasMessageContainingAll(broken.id(), "is not whole");
+
+        shelf.prune(broken.id());
+        shelf.prune(two);
+        assertThat(shelf.backups()).containsExactly(first, last);
+    }
+
+    @Test
     void nothingGoesInFavourOfABackupThatLacksAFile() {
         Manifest old = shelf.full(1);
         Manifest broken = shelf.full(2);
