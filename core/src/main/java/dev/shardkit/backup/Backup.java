@@ -104,7 +104,7 @@ public final class Backup {
                         error -> new ShardkitException(
                                 "The oplog was overwritten before the backup had read the changes in it. Enlarge the oplog (replSetResizeOplog), then run the command again.",
                                 error));
-        return stop.guard(Mono.zip(copy, origin, (copied, from) -> {
+        return stop.guard(Mono.zip(copy.delayUntil(copied -> requireSameDeployment()), origin, (copied, from) -> {
                     Rounds.Result state = copied.state();
                     notices.addAll(state.notices());
                     return writer.commit(
@@ -117,6 +117,13 @@ public final class Backup {
                             List.copyOf(notices));
                 }))
                 .flatMap(Function.identity());
+    }
+
+    private Mono<Void> requireSameDeployment() {
+        return Mono.zip(origin, cluster.id(), (then, now) -> then.id().equals(now))
+                .filter(same -> !same)
+                .flatMap(other -> Mono.error(new ShardkitException(
+                        cluster + " became another deployment during the backup. Run the command again.")));
     }
 
     private Mono<Progress> interrupted() {

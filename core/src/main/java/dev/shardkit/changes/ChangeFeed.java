@@ -43,6 +43,7 @@ public final class ChangeFeed {
     private final String database;
     private final @Nullable String collection;
     private final boolean wholeCluster;
+    private final boolean reconnects;
     private final Supplier<List<BsonDocument>> stages;
 
     /**
@@ -64,7 +65,7 @@ public final class ChangeFeed {
      * @param stages what to do to events on the server. Whole ones can be too large to send
      */
     public ChangeFeed(Cluster cluster, String database, @Nullable String collection, BsonDocument... stages) {
-        this(cluster, database, collection, false, () -> List.of(stages));
+        this(cluster, database, collection, false, true, () -> List.of(stages));
     }
 
     private ChangeFeed(
@@ -72,7 +73,9 @@ public final class ChangeFeed {
             String database,
             @Nullable String collection,
             boolean wholeCluster,
+            boolean reconnects,
             Supplier<List<BsonDocument>> stages) {
+        this.reconnects = reconnects;
         this.cluster = cluster;
         this.database = database;
         this.collection = collection;
@@ -99,8 +102,14 @@ public final class ChangeFeed {
                 "admin",
                 null,
                 true,
+                true,
                 () -> Stream.concat(Stream.of(doc("$match", match)), stages.get().stream())
                         .toList());
+    }
+
+    /** The same, but failing when it loses its server, for a caller that must check whether what answers next is the same. */
+    public ChangeFeed untilFault() {
+        return new ChangeFeed(cluster, database, collection, wholeCluster, false, stages);
     }
 
     /** The time of the latest write that has been acknowledged, or a later one. */
@@ -167,12 +176,12 @@ public final class ChangeFeed {
                                 secondsBehind > 2 || reply.batch().count() >= EVENTS_PER_PAGE / 8);
                     })
                     .repeat()
-                    .retryWhen(Faults.retry(15, ChangeFeed::resumable).transientErrors(true));
+                    .retryWhen(Faults.retry(15, this::resumable).transientErrors(true));
         });
     }
 
-    private static boolean resumable(Throwable error) {
-        return Faults.passing(error)
+    private boolean resumable(Throwable error) {
+        return (reconnects && Faults.passing(error))
                 || ServerError.is(RETRY_CHANGE_STREAM, ServerError.COLLECTION_GONE)
                         .test(error);
     }

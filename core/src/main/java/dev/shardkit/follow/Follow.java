@@ -52,6 +52,7 @@ public final class Follow {
     private volatile BsonTimestamp settled = Times.EARLIEST;
     private volatile @Nullable String trouble;
     private volatile long toldAt;
+    private volatile @Nullable String deployment;
 
     /** The recording cannot go on, and the next one has to look for its start again. */
     private static final class Broken extends RuntimeException {}
@@ -116,8 +117,18 @@ public final class Follow {
         return Mono.delay(SETTLE_PAUSE);
     }
 
+    private void meet(Origin origin) {
+        if (deployment != null && !deployment.equals(origin.id())) {
+            listener.notice(cluster + " is another deployment now. The recording of the earlier one ends"
+                    + (hasSettled() ? " at " + Times.describe(settled) : "") + ".");
+            loss = Start.Loss.NONE;
+        }
+        deployment = origin.id();
+    }
+
     private Mono<Void> attempt() {
         return Origin.read(cluster)
+                .doOnNext(this::meet)
                 .flatMap(origin -> History.read(repository)
                         .doOnNext(history ->
                                 history.recordings().unreadable().values().forEach(listener::notice))
@@ -150,7 +161,8 @@ public final class Follow {
         Mono<Void> announcement = Mono.<Void>fromRunnable(() -> announce(start)).cache();
         Recorder recorder = new Recorder(
                 cluster,
-                ChangeFeed.ofCluster(cluster, selection, Relevance.stages()),
+                // After a fault, the address may lead to another deployment, or to disks that were put back.
+                ChangeFeed.ofCluster(cluster, selection, Relevance.stages()).untilFault(),
                 new Recorder.Place(start.from(), null),
                 STORE_PAUSE,
                 run -> {
@@ -192,7 +204,8 @@ public final class Follow {
                         .doBeforeRetry(failure -> waiting(failure.failure())));
         return Mono.firstWithSignal(patient, warning)
                 .flatMap(time -> Origin.read(cluster).flatMap(now -> {
-                    if (Start.removedShards(requireNonNull(known.getAndSet(now)), now) != null) {
+                    if (!now.id().equals(deployment)
+                            || Start.removedShards(requireNonNull(known.getAndSet(now)), now) != null) {
                         throw new Broken();
                     }
                     return writer.settle(time, now).doOnSuccess(stored -> settled(time));

@@ -71,7 +71,10 @@ public final class Passphrase {
         } catch (CharacterCodingException e) {
             throw notText(what);
         } catch (IOException e) {
-            throw new ShardkitException("Cannot read the passphrase in " + file + ": " + Words.reason(e) + ".", e);
+            // Neither the name nor the cause is passed on, since the name may be the passphrase itself.
+            throw new ShardkitException(
+                    "Cannot read the passphrase file: " + Words.reason(e).replace(file.toString(), "its name")
+                            + ". Give the name of a file that holds the passphrase.");
         }
     }
 

@@ -75,7 +75,8 @@ class PassphraseTest {
         assertThatThrownBy(() -> read(new byte[5000])).hasMessageContaining("longer than");
         assertThatThrownBy(() -> Passphrase.read(folder.resolve("absent")))
                 .isInstanceOf(ShardkitException.class)
-                .hasMessageContainingAll("absent", "no such file");
+                .hasMessageContaining("no such file")
+                .hasMessageNotContaining("absent");
     }
 
     @Test

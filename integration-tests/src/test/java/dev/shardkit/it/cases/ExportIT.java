@@ -200,7 +200,9 @@ class ExportIT {
     }
 
     private static Map<Path, Object> modified(Repo repo) throws IOException {
-        return repo.paths().stream().filter(path -> !path.endsWith("locks")).collect(Collectors.toMap(path -> path, path -> path.toFile().lastModified()));
+        return repo.paths().stream()
+                .filter(path -> !path.endsWith("locks"))
+                .collect(Collectors.toMap(path -> path, path -> path.toFile().lastModified()));
     }
 
     private static Cli.Result export(String collection, Object... options) {

@@ -273,6 +273,36 @@ class FollowIT {
         repo.run("changes", "--since", "2100-01-01T00:00Z").failed("No changes were recorded in that time");
     }
 
+    @Test
+    void keepsADeploymentsRecordingWhenAnotherTakesItsAddress() {
+        Repo repo;
+        Following following;
+        String time;
+        int port;
+        try (SandboxCluster first = Clusters.startPrivate(SandboxSpec.replicaSet())) {
+            port = Integer.parseInt(first.sandbox().servers().get(0).address().replaceFirst(".*:", ""));
+            Db db = new Db(first, "shop");
+            db.insert("orders", "{_id: 'backed up'}");
+            repo = scratch.backup(db);
+            following = new Following(repo, db);
+            db.insert("orders", "{_id: 'recorded'}");
+            time = Following.now(db);
+            Setup.eventually().until(() -> reaches(repo, time));
+        }
+        try (SandboxCluster second =
+                        Clusters.startPrivate(SandboxSpec.replicaSet().withPort(port));
+                following) {
+            new Db(second, "shop").insert("orders", "{_id: 'foreign'}");
+            Setup.eventually().until(() -> following.said("another deployment") && following.said("until a backup"));
+        }
+
+        assertThat(repo.run("export", "shop.orders", "--at", "latest")
+                        .succeeded()
+                        .out())
+                .contains("backed up", "recorded")
+                .doesNotContain("foreign");
+    }
+
     private static boolean reaches(Repo repo, String time) {
         return repo.run("verify", "--at", time).exitCode() == 0;
     }
