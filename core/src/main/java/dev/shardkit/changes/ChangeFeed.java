@@ -44,7 +44,7 @@ public final class ChangeFeed {
     private final @Nullable String collection;
     private final boolean wholeCluster;
     private final boolean reconnects;
-    private final Supplier<List<BsonDocument>> stages;
+    private final List<BsonDocument> stages;
 
     /**
      * @param position every event before its time has been delivered, in this page or an earlier one
@@ -65,7 +65,7 @@ public final class ChangeFeed {
      * @param stages what to do to events on the server. Whole ones can be too large to send
      */
     public ChangeFeed(Cluster cluster, String database, @Nullable String collection, BsonDocument... stages) {
-        this(cluster, database, collection, false, true, () -> List.of(stages));
+        this(cluster, database, collection, false, true, List.of(stages));
     }
 
     private ChangeFeed(
@@ -74,7 +74,7 @@ public final class ChangeFeed {
             @Nullable String collection,
             boolean wholeCluster,
             boolean reconnects,
-            Supplier<List<BsonDocument>> stages) {
+            List<BsonDocument> stages) {
         this.reconnects = reconnects;
         this.cluster = cluster;
         this.database = database;
@@ -88,11 +88,7 @@ public final class ChangeFeed {
      * shows {@code admin}.
      */
     public static ChangeFeed ofCluster(Cluster cluster, Selection selection, BsonDocument... stages) {
-        return ofCluster(cluster, selection, () -> List.of(stages));
-    }
 
-    /** @param stages asked anew whenever the stream is opened */
-    public static ChangeFeed ofCluster(Cluster cluster, Selection selection, Supplier<List<BsonDocument>> stages) {
         BsonDocument match = selection
                 .databases()
                 .map(names -> doc("$or", List.of(doc("ns.db", doc("$in", names)), doc("to.db", doc("$in", names)))))
@@ -103,7 +99,7 @@ public final class ChangeFeed {
                 null,
                 true,
                 true,
-                () -> Stream.concat(Stream.of(doc("$match", match)), stages.get().stream())
+                Stream.concat(Stream.of(doc("$match", match)), Stream.of(stages))
                         .toList());
     }
 
@@ -190,7 +186,7 @@ public final class ChangeFeed {
         BsonDocument options = doc("showExpandedEvents", true, "showRawUpdateDescription", true);
         options.putAll(wholeCluster ? doc("allChangesForCluster", true, "showSystemEvents", true) : doc());
         options.putAll(place);
-        BsonDocument[] pipeline = Stream.concat(Stream.of(doc("$changeStream", options)), stages.get().stream())
+        BsonDocument[] pipeline = Stream.concat(Stream.of(doc("$changeStream", options)), stages.stream())
                 .toArray(BsonDocument[]::new);
         return Query.aggregate(database, collection, pipeline)
                 .with(doc("cursor", doc("batchSize", EVENTS_PER_PAGE), "comment", COMMENT));

@@ -31,6 +31,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -40,6 +41,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import reactor.core.publisher.Flux;
 
 /** Backups and restores by a lead and its workers. */
 class TeamIT {
@@ -130,6 +132,31 @@ class TeamIT {
         Cli.run(command("backup", repository, "there", 0, "--include", Bank.NAME))
                 .failed("has finished its job already");
         Cli.run(command("backup", repository, "there", 4)).wrongUsage("from 1 to 3");
+    }
+
+    @Test
+    void aWorkerThatDiesBetweenLoadingAndReportingLoadsAgain(@TempDir Path folder) {
+        String repository = folder.toString();
+        Job.backup(backup(repository)).result();
+        Team team = Team.of("back", 1);
+        AtomicInteger reports = new AtomicInteger();
+        String mute = FaultyStorage.at(
+                folder,
+                (name, content) -> name.matches("teams/.*/[0-9a-f]{16}-1") && reports.incrementAndGet() > 1
+                        ? Flux.never()
+                        : content);
+
+        try (Job<RestoreResult> lead = Job.of(listener -> Restore.lead(restore(repository), team, listener))) {
+            try (Job<Void> doomed = Job.of(listener -> RestoreWorker.run(restore(mute), team, 1, listener))) {
+                doomed.awaitWhileRunning(() -> reports.get() > 1);
+            }
+            try (Job<Void> worker = Job.of(listener -> RestoreWorker.run(restore(repository), team, 1, listener))) {
+                worker.result();
+                assertThat(worker.notices()).isEmpty();
+            }
+            lead.result();
+        }
+        assertCopyHolds(raw(rows(CLIENT, Bank.ACCOUNTS)));
     }
 
     @Test
