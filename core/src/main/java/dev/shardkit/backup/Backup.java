@@ -169,8 +169,10 @@ public final class Backup {
     }
 
     private Mono<Progress> parent() {
-        return origin.filter(from -> request.incremental())
-                .flatMap(from -> Parent.find(request, cluster, from, repository, writer))
+        if (!request.incremental()) {
+            return Mono.empty();
+        }
+        return origin.flatMap(from -> Parent.find(request, cluster, from, repository, writer))
                 .map(Progress::after)
                 .onErrorResume(Parent.None.class, none -> Mono.fromRunnable(() -> sayFull(Words.message(none))));
     }

@@ -16,7 +16,6 @@ import reactor.core.publisher.Mono;
 
 /** Whether the change streams still tell all that has happened since some time, and if not, why. */
 final class History {
-    private static final int STREAM_FATAL = 280;
 
     /** The log of the config servers goes by their wall clock. */
     private static final Duration CLOCK_SKEW = Duration.ofSeconds(5);
@@ -63,7 +62,7 @@ final class History {
                     "this user may not follow changes, which takes the roles backup, readAnyDatabase and clusterMonitor");
         }
         return Optional.of("the oplog no longer reaches back to the changes that are needed")
-                .filter(lost ->
-                        ServerError.is(ServerError.HISTORY_LOST, STREAM_FATAL).test(error));
+                .filter(lost -> ServerError.is(ServerError.HISTORY_LOST, ServerError.CHANGE_STREAM_FATAL)
+                        .test(error));
     }
 }

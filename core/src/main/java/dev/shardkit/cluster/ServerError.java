@@ -17,6 +17,7 @@ public final class ServerError extends ShardkitException {
     public static final int NO_MEMBER_FITS = 133;
     public static final int COLLECTION_GONE = 175;
     public static final int SNAPSHOT_TOO_OLD = 239;
+    public static final int CHANGE_STREAM_FATAL = 280;
     public static final int HISTORY_LOST = 286;
     public static final int UUID_MISMATCH = 361;
     public static final int DUPLICATE_KEY = 11000;

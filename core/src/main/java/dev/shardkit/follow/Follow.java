@@ -40,7 +40,6 @@ public final class Follow {
     private static final Duration LAG_WARNING = Duration.ofSeconds(30);
     private static final Duration REMINDER = Duration.ofMinutes(1);
     private static final int EVENT_TOO_LARGE = 7_182_500;
-    private static final int CHANGE_STREAM_FATAL = 280;
 
     private final Selection selection;
     private final JobListener listener;
@@ -217,7 +216,8 @@ public final class Follow {
         if (ServerError.is(EVENT_TOO_LARGE).test(error)) {
             return "a change was too large for the server to send";
         }
-        return ServerError.is(ServerError.HISTORY_LOST, CHANGE_STREAM_FATAL).test(error)
+        return ServerError.is(ServerError.HISTORY_LOST, ServerError.CHANGE_STREAM_FATAL)
+                        .test(error)
                 ? "the oplog had lost these changes before follow read them"
                 : null;
     }

@@ -16,10 +16,6 @@ public final class Throttle {
         this.bytesPerSecond = bytesPerSecond;
     }
 
-    public Flux<Batch> apply(Flux<Batch> batches) {
-        return apply(batches, () -> true);
-    }
-
     /** @param holding is asked for each batch whether it is to wait */
     Flux<Batch> apply(Flux<Batch> batches, BooleanSupplier holding) {
         return bytesPerSecond == 0
